@@ -1,0 +1,57 @@
+"""The public names. `import exactbound` offers each of them."""
+
+from exactbound.errors import (
+    ExactboundError,
+    InfiniteValue,
+    InvalidClaim,
+    InvalidInput,
+    InvalidModel,
+    InvalidNumber,
+    InvalidProof,
+    InvalidTable,
+    MissingExtra,
+    Undecided,
+    UnknownName,
+)
+from exactbound.model.mdp import MDP
+from exactbound.model.operators import (
+    at_most,
+    backup,
+    greedy_actions,
+    lookahead,
+    norm,
+    q_table,
+    residual,
+    span,
+    state_values,
+    value_table,
+)
+from exactbound.model.tables import Table
+from exactbound.numbers.symbolic import gamma
+
+__all__ = [
+    "MDP",
+    "ExactboundError",
+    "InfiniteValue",
+    "InvalidClaim",
+    "InvalidInput",
+    "InvalidModel",
+    "InvalidNumber",
+    "InvalidProof",
+    "InvalidTable",
+    "MissingExtra",
+    "Table",
+    "Undecided",
+    "UnknownName",
+    "at_most",
+    "backup",
+    "gamma",
+    "greedy_actions",
+    "lookahead",
+    "norm",
+    "q_table",
+    "residual",
+    "span",
+    "state_values",
+    "value_table",
+]

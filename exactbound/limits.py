@@ -1,0 +1,7 @@
+"""Sizes past which input is refused at once. docs/formats.md states them for users."""
+
+DECIMAL_EXPONENT = 100_000  # the 9 in 1e9
+POWER = 10_000  # the 9 in x^9, and the degree of any power
+POWER_BITS = 20_000_000  # the storage that the result of one power may need
+ITERATES = 1_000  # the 9 in B^9 V
+NESTING = 40  # brackets, signs and operators inside one another

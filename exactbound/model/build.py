@@ -1,0 +1,252 @@
+"""From a list of transitions, by name or by number, to validated arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from exactbound.errors import InvalidModel, quoted
+from exactbound.model.distributions import distributions
+from exactbound.model.dynamics import Dynamics, members, offsets, run_offsets
+from exactbound.model.labels import Label, Labels
+from exactbound.model.rounding import Rounding
+from exactbound.numbers.box import possible_signs
+from exactbound.numbers.column import Column, Ints, frozen
+from exactbound.numbers.formula import brief
+from exactbound.numbers.interval import Interval
+from exactbound.numbers.ratfunc import RatFunc
+from exactbound.numbers.rational import ONE, ZERO
+from exactbound.numbers.reading import Place, Reader, coded, largest_change
+
+FloatRule = Literal["simple", "binary"]
+STAY = "stay"  # the one action of a terminal state
+
+
+class Transitions(NamedTuple):
+    """Transitions by number, in any order. Their numbers are not yet read."""
+
+    states: Labels
+    actions: Labels
+    source: Ints
+    action: Ints
+    target: Ints
+    probability: Any  # one for each transition: a sequence or an array
+    reward: Any  # the same, unless `reward_index` is given
+    terminal: Sequence[int] = ()
+    reward_index: Ints | None = None  # the place in `reward` of each transition's reward
+    place: Place | None = None  # names a transition in errors; by default, by state and action
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Everything about a model but its discount."""
+
+    states: Labels
+    actions: Labels  # of the states that are not terminal
+    action: Ints  # of each pair; -1 in a terminal state
+    terminal: Ints
+    dynamics: Dynamics
+    transition_reward: Column | None  # of each entry, kept only where it differs within a pair
+    rounding: Rounding
+
+    def action_of(self, pair: int) -> Label:
+        return STAY if (code := self.action[pair]) < 0 else self.actions[code]
+
+
+def numbered(
+    columns: Sequence[Sequence[Any]],
+    terminal: Iterable[Label] | None = (),
+    place: Place | None = None,
+) -> Transitions:
+    """Five columns, the first three of names. With terminal=None, states without rows are terminal.
+
+    Names stand in order of first appearance; if all are integers, in numerical order.
+    """
+    sources, actions, targets, probabilities, rewards = columns
+    try:
+        declared = [] if terminal is None else list(terminal)
+        states, (source, _, target) = _in_order([sources, declared, targets])
+        action_names, (action,) = _in_order([actions])
+    except TypeError as error:
+        raise InvalidModel(f"a state or an action has no usable name: {error}") from None
+    if terminal is None:
+        ends = np.flatnonzero(np.bincount(source, minlength=len(states)) == 0).tolist()
+    else:
+        ends = [states.position(name) for name in declared]
+    return Transitions(
+        states, action_names, source, action, target, probabilities, rewards, ends, None, place
+    )
+
+
+def _in_order(columns: Sequence[Sequence[Label]]) -> tuple[Labels, list[Ints]]:
+    names, codes = coded([name for column in columns for name in column])
+    kinds = set(map(type, names))
+    if any(issubclass(kind, np.generic) for kind in kinds):
+        names = [name.item() if isinstance(name, np.generic) else name for name in names]
+        kinds = set(map(type, names))
+    if len(kinds) > 1 and len(set(map(str, names))) < len(names):
+        texts = {name for name in names if isinstance(name, str)}
+        twin = next((n for n in names if not isinstance(n, str) and str(n) in texts), names[0])
+        raise InvalidModel(f"{quoted(twin)} and {quoted(str(twin))} are both names: use one form")
+    ordered: Sequence[Label] = names
+    if kinds == {int}:
+        if (ordered := sorted(names)) != names:
+            codes = np.argsort(sorted(range(len(names)), key=names.__getitem__))[codes]
+        if ordered[-1] - ordered[0] == len(names) - 1:
+            ordered = range(ordered[0], ordered[-1] + 1)
+    ends = np.cumsum([len(column) for column in columns]).tolist()
+    return Labels(ordered), [codes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+
+
+def build(
+    rows: Transitions, reader: Reader, ranges: Mapping[str, Interval], floats: FloatRule
+) -> Structure:
+    """Read, check and sort the transitions; add up repeated ones; close the terminal states."""
+    if not len(rows.source):
+        raise InvalidModel("the model has no transitions")
+    if floats not in ("simple", "binary"):
+        raise InvalidModel(f'floats is {quoted(floats)}: it must be "simple" or "binary"')
+
+    def name(row: int) -> str:
+        state, action = rows.states[rows.source[row]], rows.actions[rows.action[row]]
+        return f"state {quoted(state)}, action {quoted(action)}"
+
+    place, index, simple = rows.place or name, rows.reward_index, floats == "simple"
+    chances = reader.many(
+        rows.probability, lambda i: f"{place(i)}, probability", "probability" if simple else floats
+    )
+    paid = reader.many(
+        rows.reward,
+        lambda i: f"{place(i if index is None else int(np.argmax(index == i)))}, reward",
+        floats,
+    )
+    _refuse_poles(paid.meant, ranges)
+
+    key = rows.source.astype(np.int64) * len(rows.actions) + rows.action
+    order = np.lexsort((rows.target, key)) if not _is_sorted(key, rows.target) else None
+    if order is not None:
+        key, chances = key[order], chances.take(order)
+        index = order if index is None else index[order]
+    target = rows.target if order is None else rows.target[order]
+    first = run_offsets(key)
+    state, action = np.divmod(key[first[:-1]], len(rows.actions))
+    del key  # the largest array of a large model
+
+    def name_pair(pair: int) -> str:
+        row = int(first[pair] if order is None else order[first[pair]])
+        return f"{rows.place(row)}, {name(row)}" if rows.place else name(row)
+
+    probability, moved = distributions(
+        chances, first, ranges, name_pair, InvalidModel, snapping=simple
+    )
+    reward, by_entry = _expected_rewards(probability, paid.meant, index, first)
+    entries = _Entries(first, target, probability, by_entry).merged()
+    reward_moved = largest_change(paid.meant, paid.literal)
+    rounding = Rounding(
+        probability=moved,
+        row=moved * int((first[1:] - first[:-1]).max()) if moved else 0.0,
+        reward=reward_moved,
+        reward_size=paid.meant.size if (moved or reward_moved) and not paid.meant.symbols else None,
+    )
+    return _with_terminals(rows, state, action, entries, reward, rounding)
+
+
+def _is_sorted(key: Ints, target: Ints) -> bool:
+    same, rising = key[1:] == key[:-1], key[1:] > key[:-1]
+    return bool((rising | (same & (target[1:] >= target[:-1]))).all())
+
+
+def _refuse_poles(rewards: Column, ranges: Mapping[str, Interval]) -> None:
+    for x in rewards.pool if rewards.symbols else ():
+        if isinstance(x, RatFunc) and None in possible_signs(x, ranges):
+            raise InvalidModel(f"the reward {brief(x)} is not shown to be defined on all its range")
+
+
+def _expected_rewards(
+    probability: Column, paid: Column, index: Ints | None, first: Ints
+) -> tuple[Column, Column | None]:
+    """The reward of each pair, and of each entry if some pair's entries differ."""
+    identity: list[Any] = [paid.codes] if paid.high is None else [paid.codes, paid.high]
+    varies = np.zeros(len(probability), dtype=bool)
+    for part in identity:
+        spread = part if index is None else part[index]
+        varies[1:] |= spread[1:] != spread[:-1]
+    varies[first[:-1]] = False
+    reward = paid.take(first[:-1] if index is None else index[first[:-1]])
+    if not varies.any():
+        return reward, None
+    by_entry = paid if index is None else paid.take(index)
+    pairs = np.logical_or.reduceat(varies, first[:-1]).nonzero()[0]
+    entries, packed = members(first, pairs)
+    products = probability.take(entries).exact * by_entry.take(entries).exact
+    return reward.replaced(pairs, np.add.reduceat(products, packed[:-1])), by_entry
+
+
+class _Entries(NamedTuple):
+    first: Ints
+    target: Ints
+    probability: Column
+    reward: Column | None
+
+    def _keep(self, kept: Ints) -> "_Entries":
+        reward = None if self.reward is None else self.reward.take(kept)
+        first = kept.searchsorted(self.first)
+        return _Entries(first, self.target[kept], self.probability.take(kept), reward)
+
+    def merged(self) -> "_Entries":
+        """Without zero probabilities, and with repeated successors added up."""
+        positive = self.probability.nonzero()
+        rows = self if positive.all() else self._keep(positive.nonzero()[0])
+        fresh = np.ones(len(rows.target) + 1, dtype=bool)
+        np.not_equal(rows.target[1:], rows.target[:-1], out=fresh[1:-1])
+        fresh[rows.first] = True
+        if fresh.all():
+            return rows
+        runs = fresh.nonzero()[0]
+        repeated = (runs[1:] - runs[:-1] > 1).nonzero()[0]
+        entries, packed = members(runs, repeated)
+        chances = rows.probability.take(entries).exact
+        totals = np.add.reduceat(chances, packed[:-1])
+        first, target, probability, reward = rows._keep(runs[:-1])
+        if reward is not None and rows.reward is not None:
+            paid = np.add.reduceat(chances * rows.reward.take(entries).exact, packed[:-1])
+            reward = reward.replaced(repeated, paid / totals)
+        return _Entries(first, target, probability.replaced(repeated, totals), reward)
+
+
+def _with_terminals(
+    rows: Transitions,
+    state: Ints,
+    action: Ints,
+    entries: _Entries,
+    reward: Column,
+    rounding: Rounding,
+) -> Structure:
+    terminal = np.array(sorted(set(rows.terminal)), dtype=np.int64)
+    counts = np.bincount(state, minlength=len(rows.states))
+    first, target, probability, by_entry = entries
+    if len(terminal):
+        _refuse_any(terminal[counts[terminal] > 0], rows, "is terminal, but has transitions")
+        counts[terminal] = 1
+        added = len(terminal)
+        order = np.concatenate([state, terminal]).argsort(kind="stable")
+        picked, first = members(np.concatenate([first, first[-1] + 1 + np.arange(added)]), order)
+        target = np.concatenate([target, terminal])[picked]
+        probability = probability.extended(ONE, added).take(picked)
+        by_entry = None if by_entry is None else by_entry.extended(ZERO, added).take(picked)
+        reward = reward.extended(ZERO, added).take(order)
+        action = np.concatenate([action, np.full(added, -1)])[order]
+    advice = "has no transitions: add some, or list it as terminal"
+    _refuse_any((counts == 0).nonzero()[0], rows, advice)
+    arrays = map(frozen, (offsets(counts), first, target.astype(np.int32)))
+    dynamics = Dynamics(next(arrays), next(arrays), next(arrays), probability, reward)
+    action = frozen(action.astype(np.int32))
+    return Structure(
+        rows.states, rows.actions, action, frozen(terminal), dynamics, by_entry, rounding
+    )
+
+
+def _refuse_any(states: Ints, rows: Transitions, fault: str) -> None:
+    if len(states):
+        raise InvalidModel(f"state {quoted(rows.states[states[0]])} {fault}")

@@ -1,0 +1,1 @@
+"""Text to trees and back: one grammar for numbers and claims, in ASCII, Unicode and LaTeX."""
