@@ -13,6 +13,7 @@ from exactbound.errors import (
     Undecided,
     UnknownName,
 )
+from exactbound.formats.models import load, save
 from exactbound.model.mdp import MDP
 from exactbound.model.operators import (
     at_most,
@@ -47,10 +48,12 @@ __all__ = [
     "backup",
     "gamma",
     "greedy_actions",
+    "load",
     "lookahead",
     "norm",
     "q_table",
     "residual",
+    "save",
     "span",
     "state_values",
     "value_table",

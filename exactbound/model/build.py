@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from exactbound.numbers.rational import ONE, ZERO
 from exactbound.numbers.reading import Place, Reader, coded, largest_change
 
 FloatRule = Literal["simple", "binary"]
+COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STAY = "stay"  # the one action of a terminal state
 
 
@@ -52,6 +54,15 @@ class Structure:
 
     def action_of(self, pair: int) -> Label:
         return STAY if (code := self.action[pair]) < 0 else self.actions[code]
+
+
+def columns_of(rows: Sequence[Any]) -> list[Sequence[Any]]:
+    """The five columns of some rows."""
+    if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {len(COLUMNS)}):
+        for number, row in enumerate(rows, 1):
+            if not isinstance(row, Sequence | np.ndarray) or isinstance(row, str) or len(row) != 5:
+                raise InvalidModel(f"row {number} is {quoted(row)}: expected {', '.join(COLUMNS)}")
+    return [list(map(itemgetter(column), rows)) for column in range(len(COLUMNS))]
 
 
 def numbered(

@@ -8,9 +8,10 @@ from typing import Any, TypedDict, Unpack
 
 from exactbound.errors import InvalidModel, MissingExtra, quoted
 from exactbound.model import adapters
-from exactbound.model.build import FloatRule, Structure, Transitions, build, numbered
+from exactbound.model.build import FloatRule, Structure, Transitions, build, columns_of, numbered
 from exactbound.model.dynamics import Dynamics
 from exactbound.model.labels import Label, Labels
+from exactbound.model.listing import Listing, Row, listing
 from exactbound.model.parameters import read_discount, read_ranges
 from exactbound.numbers.column import Floats
 from exactbound.numbers.formula import brief, brief_range
@@ -18,8 +19,6 @@ from exactbound.numbers.ratfunc import GAMMA, Names, Number, substitute, symbol,
 from exactbound.numbers.reading import Reader
 from exactbound.numbers.symbolic import Domain, Expr
 from exactbound.syntax.arithmetic import spelled
-
-Row = tuple[Label, Label, Label, Any, Any]
 
 
 class Options(TypedDict, total=False):
@@ -56,17 +55,7 @@ class MDP:
         **options: Unpack[Options],
     ) -> "MDP":
         """From rows of state, action, next state, probability and reward."""
-        rows = list(rows)
-        try:
-            columns = list(zip(*rows, strict=True)) if rows else [()] * 5
-        except (TypeError, ValueError):
-            columns = []
-        if len(columns) != 5:
-            bad = next(i for i, r in enumerate(rows) if not hasattr(r, "__len__") or len(r) != 5)
-            raise InvalidModel(
-                f"row {bad + 1} is {quoted(rows[bad])}: "
-                "expected state, action, next state, probability, reward"
-            )
+        columns = columns_of(list(rows))
         ends = [terminal] if isinstance(terminal, str) else terminal
         return MDP.from_numbered(numbered(columns, ends), gamma, **options)
 
@@ -154,20 +143,15 @@ class MDP:
 
     def transitions(self) -> Iterator[Row]:
         """The rows that `from_transitions` takes. Terminal states have none."""
-        number = self.domain.to_sympy
-        return ((x, a, y, number(p), number(r)) for x, a, y, p, r in self.exact_rows())
+        return self.listed().spelled(lambda name: name, self.domain.to_sympy)
 
     def exact_rows(self) -> Iterator[Row]:
         """As `transitions`, in the package's own number types."""
-        model, dynamics = self.structure, self.structure.dynamics
-        pair, rewards = dynamics.source, model.transition_reward
-        paid = dynamics.reward.take(pair) if rewards is None else rewards
-        numbers = dynamics.owner[pair], model.action[pair], dynamics.successor
-        for x, a, y, p, r in zip(
-            *(column.tolist() for column in numbers), dynamics.probability, paid, strict=True
-        ):
-            if a >= 0:
-                yield model.states[x], model.actions[a], model.states[y], p, r
+        return self.listed().spelled(lambda name: name, lambda number: number)
+
+    def listed(self) -> Listing:
+        """The same rows, as columns."""
+        return listing(self.structure)
 
     def pairs_of(self, state: int) -> range:
         return range(*self.dynamics.first_pair[state : state + 2].tolist())

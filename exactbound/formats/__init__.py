@@ -1,0 +1,1 @@
+"""Files in and out. docs/formats.md describes each format for users."""
