@@ -8,11 +8,11 @@ from typing import Any
 
 from exactbound import progress
 from exactbound.errors import InvalidInput, quoted
-from exactbound.model.maps import maximisers, maximum
+from exactbound.model.maps import greedy_pairs, maximisers, maximum
 from exactbound.model.mdp import MDP
 from exactbound.model.policies import ActionSets, Policy, read_policy
 from exactbound.model.tables import Kind, Table, for_all_symbols, one_table, read_table, table_of
-from exactbound.numbers.column import Column
+from exactbound.numbers.column import Column, Flags
 from exactbound.numbers.order import Order
 from exactbound.numbers.ratfunc import Number
 from exactbound.numbers.symbolic import Expr
@@ -81,12 +81,15 @@ def residual(mdp: MDP, values: Any = None, *, q: Any = None, policy: Any = None)
 def greedy_actions(mdp: MDP, values: Any = None, *, q: Any = None) -> ActionSets:
     """Every action that attains the maximum in BV(x), or in max_a Q(x,a)."""
     table = one_table(mdp, values, q)
+    return ActionSets(mdp, for_all_symbols(mdp, [table], lambda order: greedy_for(table, order)))
 
-    def greedy(order: Order) -> Any:
-        column = table.oriented(order)
-        return maximisers(mdp.dynamics, _look(mdp, column) if table.kind == "V" else column, order)
 
-    return ActionSets(mdp, for_all_symbols(mdp, [table], greedy))
+def greedy_for(table: Table, order: Order) -> Flags:
+    """The greedy pairs of a table, where `order` stands."""
+    mdp, column = table.mdp, table.oriented(order)
+    if table.kind == "Q":
+        return maximisers(mdp.dynamics, column, order)
+    return greedy_pairs(mdp.dynamics, mdp.discount, column, order)
 
 
 def _measure(table: Table, combine: Callable[[Number, Number, Order], Number]) -> Expr:
