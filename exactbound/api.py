@@ -29,6 +29,7 @@ from exactbound.model.operators import (
 )
 from exactbound.model.tables import Table
 from exactbound.numbers.symbolic import gamma
+from exactbound.solvers.solution import Solution, evaluate, evaluate_q, solve
 
 __all__ = [
     "MDP",
@@ -41,11 +42,14 @@ __all__ = [
     "InvalidProof",
     "InvalidTable",
     "MissingExtra",
+    "Solution",
     "Table",
     "Undecided",
     "UnknownName",
     "at_most",
     "backup",
+    "evaluate",
+    "evaluate_q",
     "gamma",
     "greedy_actions",
     "load",
@@ -54,6 +58,7 @@ __all__ = [
     "q_table",
     "residual",
     "save",
+    "solve",
     "span",
     "state_values",
     "value_table",

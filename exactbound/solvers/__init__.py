@@ -1,0 +1,1 @@
+"""Values of policies, and optimal values. Floats propose; an exact check accepts."""

@@ -1,0 +1,120 @@
+"""Which states lead to which: components, closed classes, end components and attractors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from exactbound.model.dynamics import Dynamics, offsets
+from exactbound.numbers.column import Flags, Ints
+
+_SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
+
+
+def component_labels(first: Ints, target: Ints) -> Ints:
+    """Number the strongly connected components so that no edge leads to a higher number.
+
+    The edges of node x lead to target[first[x]:first[x+1]].
+    """
+    count = len(first) - 1
+    if len(target) >= _SCIPY_FROM_EDGES:
+        from scipy.sparse import csgraph, csr_array
+
+        graph = csr_array((np.ones(len(target)), target, first), shape=(count, count), copy=True)
+        graph.sum_duplicates()
+        labels: Ints = csgraph.connected_components(graph, connection="strong")[1]
+        # scipy numbers them in this order, but does not promise to.
+        if (labels.repeat(first[1:] - first[:-1]) >= labels[target]).all():
+            return labels
+    return np.array(_tarjan(first.tolist(), target.tolist()))
+
+
+def _tarjan(first: list[int], target: list[int]) -> list[int]:
+    count = len(first) - 1
+    labels, low, finished = [-1] * count, [-1] * count, 0
+    unlabelled: list[int] = []
+    path: list[tuple[int, int, Iterator[int]]] = [(-1, -1, iter(range(count)))]
+    while path:
+        x, height, edges = path[-1]
+        for y in edges:
+            if low[y] < 0:
+                low[y] = len(unlabelled)
+                unlabelled.append(y)
+                path.append((y, low[y], iter(target[first[y] : first[y + 1]])))
+                break
+            if labels[y] < 0 and low[y] < low[x]:
+                low[x] = low[y]
+        else:
+            path.pop()
+            if path and low[x] < height:
+                low[path[-1][0]] = min(low[path[-1][0]], low[x])
+            elif path:
+                while len(unlabelled) > height:
+                    labels[unlabelled.pop()] = finished
+                finished += 1
+    return labels
+
+
+def components(chain: Dynamics) -> tuple[Ints, Ints]:
+    """A chain's states, component by component and successors first, and the offsets of those."""
+    labels = component_labels(chain.first_entry, chain.successor)
+    return labels.argsort(kind="stable"), offsets(np.bincount(labels))
+
+
+def closed_classes(chain: Dynamics) -> Ints:
+    """For each state of a chain, the number of its closed class; -1 if it is transient."""
+    labels = component_labels(chain.first_entry, chain.successor)
+    own = labels[chain.source]
+    return np.where(np.isin(labels, own[own != labels[chain.successor]]), -1, labels)
+
+
+def _every_entry(dynamics: Dynamics, by_entry: Flags) -> Flags:
+    return np.logical_and.reduceat(by_entry, dynamics.first_entry[:-1])
+
+
+def absorbing(dynamics: Dynamics) -> Flags:
+    """The states in which every action stays and pays nothing."""
+    stays = _every_entry(dynamics, dynamics.successor == dynamics.owner[dynamics.source])
+    return np.logical_and.reduceat(stays & ~dynamics.reward.nonzero(), dynamics.first_pair[:-1])
+
+
+def in_end_components(dynamics: Dynamics, allowed: Flags) -> Flags:
+    """The allowed pairs that some policy of allowed pairs can go on using for ever."""
+    origin = dynamics.owner[dynamics.source]
+    while True:
+        edges = allowed[dynamics.source]
+        first = offsets(np.bincount(origin[edges], minlength=dynamics.states))
+        labels = component_labels(first, dynamics.successor[edges])
+        kept = allowed & _every_entry(dynamics, labels[origin] == labels[dynamics.successor])
+        if (kept == allowed).all():
+            return kept
+        allowed = kept
+
+
+def attractor(dynamics: Dynamics, allowed: Flags, goal: Flags) -> Ints:
+    """For each state from which allowed pairs can reach the goal with probability 1, such a pair.
+
+    For the other states, and the goal's own, -1.
+    """
+    hopeful = np.ones(dynamics.states, dtype=bool)
+    while True:
+        allowed = allowed & _every_entry(dynamics, hopeful[dynamics.successor])
+        choice = _towards(dynamics, allowed, goal)
+        reaching = goal | (choice >= 0)
+        if (reaching == hopeful).all():
+            return choice
+        hopeful = reaching
+
+
+def _towards(dynamics: Dynamics, allowed: Flags, goal: Flags) -> Ints:
+    """A search backwards from the goal: each state's allowed pair that may bring it nearer."""
+    entries = allowed[dynamics.source].nonzero()[0]
+    target = dynamics.successor[entries]
+    first = offsets(np.bincount(target, minlength=dynamics.states)).tolist()
+    arriving, owner = dynamics.source[entries[target.argsort()]].tolist(), dynamics.owner.tolist()
+    choice, seen, queue = [-1] * dynamics.states, goal.tolist(), goal.nonzero()[0].tolist()
+    for y in queue:
+        for pair in arriving[first[y] : first[y + 1]]:
+            if not seen[x := owner[pair]]:
+                seen[x], choice[x] = True, pair
+                queue.append(x)
+    return np.array(choice)

@@ -1,0 +1,250 @@
+"""Exact solutions of large integer systems by numeric-symbolic refinement (Wan, 2006).
+
+A float solver yields some 40 more bits of the solution at each step, while the residual stays a
+small integer. Enough bits determine the fractions. The method only proposes: its answer is
+returned after Ax = b has been checked in integers, so no step needs an error bound.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from gmpy2 import mpz
+
+from exactbound import progress
+from exactbound.model.dynamics import Dynamics
+from exactbound.numbers.column import Floats, Ints, Objects, objects
+from exactbound.numbers.rational import Integer
+from exactbound.solvers.floating import Solver, component_solver
+
+_GUARD_BITS = 64
+_SHORT_BITS = 64  # symmetry can make denominators far shorter than the determinant
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerSystem:
+    """The matrix A = diag(scale) − W, where W has `weight` at the entries of `block`.
+
+    The arrays hold int64 below 2^62, or else Python integers.
+    """
+
+    block: Dynamics
+    scale: Ints | Objects
+    weight: Ints | Objects
+
+    def times(self, x: Ints | Objects) -> Objects:
+        """Ax; in int64, modulo 2^64."""
+        sums = np.add.reduceat(self.weight * x[self.block.successor], self.block.first_entry[:-1])
+        return np.asarray(self.scale * x - sums)
+
+    def determinant_bits(self) -> int:
+        """The length of the product of the diagonal, which bounds an M-matrix's determinant."""
+        diagonal, loops = self.scale.copy(), self.block.source == self.block.successor
+        np.subtract.at(diagonal, self.block.source[loops], self.weight[loops])
+        return math.ceil(sum(map(math.log2, diagonal.tolist()))) + 1
+
+
+def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
+    """Numerators and a denominator that solve Ax = right; None if floats cannot find them."""
+    bound = system.determinant_bits()
+    with np.errstate(all="ignore"):
+        if (expansion := _expand(system, right, uses=bound // 20 + 1)) is None:
+            return None
+        for bits in (_SHORT_BITS, bound) if bound > 50 * _SHORT_BITS else (bound,):
+            found = _fractions(expansion, bits)
+            if found and (system.times(found[0]) == right * found[1]).all():
+                return found
+    return None
+
+
+def approximate(system: IntegerSystem, right: Objects, bits: int) -> tuple[Objects, Integer] | None:
+    """As `refine`, but only to about `bits` binary places."""
+    with np.errstate(all="ignore"):
+        if (expansion := _expand(system, right, uses=bits // 40)) is None:
+            return None
+        places = expansion.extend(bits)
+    return objects(expansion.scaled(places)), mpz(1) << places
+
+
+class _Expansion:
+    """The solution in base 2^width. Digits are signed, and may overlap until they are carried."""
+
+    def __init__(self, system: IntegerSystem, right: Objects, solver: Solver, width: int) -> None:
+        self.width = width
+        incoming = _digits_of(right, width)
+        self._whole = len(incoming)  # digits before the point
+        self._source = _digit_stream(system, solver, width, incoming)
+        self._digits = np.zeros((1, len(right)), dtype=np.int64)  # the first takes the carries
+
+    def extend(self, bits: int) -> int:
+        """Compute at least so many binary places; return how many there are."""
+        known, wanted = len(self._digits), 1 + self._whole + -(-bits // self.width)
+        digits = np.empty((wanted, self._digits.shape[1]), dtype=np.int64)
+        digits[:known] = self._digits
+        for row, digit in enumerate(islice(self._source, wanted - known), known):
+            if not row % 32:
+                progress.step("digits", row, wanted)
+            digits[row] = digit
+        for row in range(wanted - 1, 0, -1):
+            digits[row - 1] += digits[row] >> self.width
+        digits[1:] &= (1 << self.width) - 1
+        self._digits = digits
+        return (wanted - 1 - self._whole) * self.width
+
+    def scaled(self, places: int, states: slice = slice(None)) -> Iterator[Integer]:
+        """The entries times 2^places, nearly. `places` is a multiple of the width."""
+        digits = self._digits[: 1 + self._whole + places // self.width, states]
+        for start in range(0, digits.shape[1], 256):
+            part = np.ascontiguousarray(digits[::-1, start : start + 256].T, dtype="<i8")
+            octets = part.view(np.uint8).reshape(*part.shape, 8)
+            low = octets[:, :-1, : self.width // 8].reshape(len(part), -1)
+            for row in np.hstack([low, octets[:, -1]]):
+                yield mpz(int.from_bytes(row.tobytes(), "little", signed=True))
+
+
+def _expand(system: IntegerSystem, right: Objects, uses: int) -> _Expansion | None:
+    block = system.block
+    try:
+        weights = np.asarray(system.weight / system.scale[block.source], dtype=float)
+        solver = component_solver(block, weights, uses)
+    except np.linalg.LinAlgError:
+        return None
+    # The inverse is not negative, so its largest row sum is its norm: the bits that a solve loses.
+    sums = solver(np.ones(block.states))
+    if not (sums.min() > 0 and sums.max() < 2.0**40):
+        return None
+    width = int(49 - math.log2(sums.max())) // 8 * 8
+    return _Expansion(system, right, solver, min(width, 40))
+
+
+def _digits_of(numbers: Objects, width: int) -> Ints:
+    """Row k holds each number's k-th most significant digit in base 2^width, with its sign."""
+    count = max(x.bit_length() for x in numbers) // width + 1
+    octets = np.zeros((len(numbers), count, 8), dtype=np.uint8)
+    packed = b"".join([int(abs(x)).to_bytes(count * width // 8, "little") for x in numbers])
+    octets[:, :, : width // 8] = np.frombuffer(packed, np.uint8).reshape(len(numbers), count, -1)
+    return np.asarray(octets.view("<i8")[:, ::-1, 0].T * np.where(numbers < 0, -1, 1))
+
+
+def _digit_stream(
+    system: IntegerSystem, solver: Solver, width: int, incoming: Ints
+) -> Iterator[Ints]:
+    """Long division: bring down a digit of the right side, guess a digit of x, subtract."""
+    length = int(system.scale.max()).bit_length()
+    kind = _ShortResidual if length <= 56 else _TwoWords if length + width <= 110 else _LongResidual
+    residual, digits = kind(system, width), iter(incoming)
+    while True:
+        digit = np.rint(solver(residual.bring_down(next(digits, None)))).astype(np.int64)
+        residual.subtract(digit)
+        yield digit
+
+
+class _LongResidual:
+    """The residual in Python's integers. It is about as large as the scale of its row."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        self.system, self.width = system, width
+        self.value = np.zeros_like(system.scale)
+
+    def bring_down(self, digit: Ints | None) -> Floats:
+        """Append a digit; return the result divided by the scale."""
+        self.value = (self.value << self.width) + (0 if digit is None else digit)
+        return np.asarray(self.value / self.system.scale, dtype=float)
+
+    def subtract(self, digit: Ints) -> None:
+        self.value -= self.system.times(digit)
+
+
+class _ShortResidual(_LongResidual):
+    """The residual in int64. Products wrap around, but their small difference is right."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        scale, weight = (_low_words(part) for part in (system.scale, system.weight))
+        super().__init__(IntegerSystem(system.block, scale, weight), width)
+        self.scale = system.scale.astype(float)
+        self.estimate = np.zeros(len(scale))
+
+    def bring_down(self, digit: Ints | None) -> Floats:
+        self.value <<= self.width
+        self.estimate *= 2.0**self.width
+        if digit is not None:
+            self.value += digit
+            self.estimate += digit
+        return self.estimate / self.scale
+
+    def subtract(self, digit: Ints) -> None:
+        super().subtract(digit)
+        self.estimate = self.value.astype(float)
+
+
+class _TwoWords(_ShortResidual):
+    """The low word in int64, as before. A rough float estimate fixes the rest."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        super().__init__(system, width)
+        self.rough = IntegerSystem(system.block, self.scale, system.weight.astype(float))
+
+    def subtract(self, digit: Ints) -> None:
+        rough = self.estimate - self.rough.times(digit.astype(float))
+        super().subtract(digit)
+        self.estimate += np.rint((rough - self.estimate) / 2.0**64) * 2.0**64
+
+
+def _low_words(numbers: Ints | Objects) -> Ints:
+    if numbers.dtype != object:
+        return numbers
+    return (numbers & (2**64 - 1)).astype(np.uint64).view(np.int64)
+
+
+def _fractions(expansion: _Expansion, bits: int) -> tuple[Objects, Integer] | None:
+    """The solution over one denominator, supposing that one of so many bits exists."""
+    fine = expansion.extend(2 * bits + 2 * _GUARD_BITS)
+    coarse = -(-(bits + 2 * _GUARD_BITS) // expansion.width) * expansion.width
+    denominator, half = mpz(1), mpz(1) << (coarse - 1)
+    numerators: list[Integer] = []
+    for i, x in enumerate(expansion.scaled(coarse)):
+        if not i % 256:
+            progress.step("fractions", i)
+        product = x * denominator + half
+        numerator = product >> coarse
+        if abs(product - (numerator << coarse) - half) > denominator << _GUARD_BITS:
+            # Too far from a whole number: this entry adds a factor. Few but the first ever do.
+            (precise,) = expansion.scaled(fine, slice(i, i + 1))
+            unit = mpz(1) << fine
+            factor = abs(_euclid(unit, precise * denominator % unit, bits + _GUARD_BITS)[3])
+            denominator *= factor
+            if not 0 < denominator.bit_length() <= bits:
+                return None
+            numerators = [earlier * factor for earlier in numerators]
+            numerator = (x * denominator + half) >> coarse
+        numerators.append(numerator)
+    return objects(numerators), denominator
+
+
+def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Integer, Integer]:
+    """Euclid's algorithm on a ≥ b ≥ 0, until the lesser has at most so many bits.
+
+    Returns p, q, r, s with the last two remainders pa + qb and ra + sb. The leading bits decide the
+    next many quotients, so those are found on short numbers (a half-gcd).
+    """
+    p, q, r, s = 1, 0, 0, 1
+    while (length := b.bit_length()) > bits:
+        gain = min(length - bits, length // 4) - 32
+        if gain > 200 and a.bit_length() - length < gain // 2:
+            shift = length - 2 * gain
+            e, f, g, h = _euclid(a >> shift, b >> shift, gain + 32)
+            a, b = e * a + f * b, g * a + h * b
+            p, q, r, s = e * p + f * r, e * q + f * s, g * p + h * r, g * q + h * s
+            if a < 0:
+                a, p, q = -a, -p, -q
+            if b < 0:
+                b, r, s = -b, -r, -s
+            if a < b:
+                a, b, p, q, r, s = b, a, r, s, p, q
+            if b.bit_length() <= bits:
+                break
+        quotient, rest = divmod(a, b)
+        a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
+    return p, q, r, s
