@@ -5,3 +5,6 @@ POWER = 10_000  # the 9 in x^9, and the degree of any power
 POWER_BITS = 20_000_000  # the storage that the result of one power may need
 ITERATES = 1_000  # the 9 in B^9 V
 NESTING = 40  # brackets, signs and operators inside one another
+TITLE_LINES = 100  # the header of a CSV file stands within so many lines
+DECLARED_COUNT = 2_000_000_000  # the states or choices that a DRN file says it has
+ARRAY_BYTES = 2**31  # what the arrays of one .npy or .npz file unpack to

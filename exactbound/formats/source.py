@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, Unpack
 
 from exactbound.model.build import Transitions
 from exactbound.model.mdp import MDP, Options
+from exactbound.numbers.formula import brief, brief_range
+from exactbound.numbers.interval import DISCOUNTS
+from exactbound.numbers.ratfunc import GAMMA
 from exactbound.syntax.arithmetic import spelled
 
 
@@ -30,3 +33,12 @@ class Written(NamedTuple):
 
     content: str | bytes
     lost: list[str]
+
+
+def lost_header(mdp: MDP) -> list[str]:
+    """What is lost in a format that holds nothing but transitions."""
+    lost = [f"the discount ({'symbolic' if mdp.discount == GAMMA else brief(mdp.discount)})"]
+    for name, side in mdp.domain.only(mdp.symbols).items():
+        if (name, side) != ("gamma", DISCOUNTS):
+            lost.append(f"the range {brief_range(name, side)}")
+    return lost + ["the notes"] * bool(mdp.notes)

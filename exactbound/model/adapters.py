@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbound.errors import InvalidModel, quoted
-from exactbound.model.build import Structure, Transitions, numbered
+from exactbound.model.build import Structure, Transitions, columns_of, numbered
 from exactbound.model.labels import Labels
 from exactbound.numbers.column import Floats, Ints
 
@@ -17,6 +17,8 @@ def gymnasium_transitions(env: Any) -> Transitions:
     table = env if isinstance(env, Mapping) else getattr(getattr(env, "unwrapped", env), "P", None)
     if not isinstance(table, Mapping):
         raise InvalidModel("this environment has no transition table P, so it is not a finite MDP")
+    if getattr(getattr(env, "unwrapped", env), "fickle_passenger", False):
+        raise InvalidModel("the table P leaves out the fickle passenger, so it is not this MDP")
     try:
         rows = [
             (state, action, TERMINATED if ended else after, p, reward)
@@ -28,9 +30,8 @@ def gymnasium_transitions(env: Any) -> Transitions:
         raise InvalidModel(
             "P[state][action] must be a list of (probability, next state, reward, terminated)"
         ) from None
-    rows.sort(key=lambda row: row[:2] if all(isinstance(x, int) for x in row[:2]) else ())
     sink = [TERMINATED] * any(isinstance(row[2], str) and row[2] == TERMINATED for row in rows)
-    return numbered(list(zip(*rows, strict=True)) or [()] * 5, sink)
+    return numbered(columns_of(rows), sink)
 
 
 class _Sparse(NamedTuple):
@@ -69,7 +70,7 @@ def _sparse(matrix: Any, name: str) -> _Sparse:
 
 def mdptoolbox_transitions(P: Any, R: Any) -> Transitions:
     """P is (A, S, S) or a list of A matrices; R is (S,), (S, A), or like P."""
-    if not isinstance(P, Sequence | np.ndarray) or not len(P):
+    if not isinstance(P, Sequence | np.ndarray) or not getattr(P, "ndim", 1) or not len(P):
         raise InvalidModel("P must have shape (A, S, S), or be a list of A square matrices")
     matrices = [_sparse(matrix, f"P[{a}]") for a, matrix in enumerate(P)]
     states, actions = matrices[0].shape[0], len(matrices)

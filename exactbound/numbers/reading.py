@@ -17,6 +17,7 @@ from gmpy2 import mpq
 
 from exactbound import limits
 from exactbound.errors import InvalidNumber, quoted
+from exactbound.numbers.coded import Coded, coded
 from exactbound.numbers.column import BINARY, Column, Floats, Ints, objects
 from exactbound.numbers.floats import snap
 from exactbound.numbers.ratfunc import Number, RatFunc, symbol
@@ -122,7 +123,7 @@ class Reader:
         """A sequence or flat array of numbers. `place(i)` names entry i in an error."""
         if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.itemsize <= 8:
             return _from_array(values, place, floats)
-        kinds = set(map(type, values))
+        kinds = set(map(type, values.distinct if isinstance(values, Coded) else values))
         if len(kinds) == 1 and kinds <= {float, np.float64, np.float32}:
             return _from_array(np.array(values), place, floats)
         # Each distinct entry is read once. Equal objects of different types may not mean the same.
@@ -201,13 +202,6 @@ class Reader:
             return value_of(tree, lookup)
         except ZeroDivisionError:
             raise InvalidNumber(f"{quoted(written)} divides by zero") from None
-
-
-def coded(values: Sequence[Any]) -> tuple[list[Any], Ints]:
-    """The distinct values in order of appearance, and each entry's place among them."""
-    index = dict.fromkeys(values, 0)
-    index.update(zip(list(index), range(len(index)), strict=True))
-    return list(index), np.fromiter(map(index.__getitem__, values), np.int32, len(values))
 
 
 def _is_decimal(text: str) -> bool:
