@@ -125,7 +125,7 @@ class Reader:
             return _from_array(values, place, floats)
         kinds = set(map(type, values.distinct if isinstance(values, Coded) else values))
         if len(kinds) == 1 and kinds <= {float, np.float64, np.float32}:
-            return _from_array(np.array(values), place, floats)
+            return _from_array(np.array(values, dtype=kinds.pop()), place, floats)
         # Each distinct entry is read once. Equal objects of different types may not mean the same.
         distinct, codes = coded(values if kinds <= {str, int} else list(map(id, values)))
         if not kinds <= {str, int}:
