@@ -1,5 +1,6 @@
 """The public names. `import exactbound` offers each of them."""
 
+from exactbound.bounds.report import Report, certify
 from exactbound.errors import (
     ExactboundError,
     InfiniteValue,
@@ -29,6 +30,8 @@ from exactbound.model.operators import (
 )
 from exactbound.model.tables import Table
 from exactbound.numbers.symbolic import gamma
+from exactbound.render.plots import plot
+from exactbound.render.results import explain, to_json, to_latex, to_text
 from exactbound.solvers.solution import Solution, evaluate, evaluate_q, solve
 
 __all__ = [
@@ -42,24 +45,31 @@ __all__ = [
     "InvalidProof",
     "InvalidTable",
     "MissingExtra",
+    "Report",
     "Solution",
     "Table",
     "Undecided",
     "UnknownName",
     "at_most",
     "backup",
+    "certify",
     "evaluate",
     "evaluate_q",
+    "explain",
     "gamma",
     "greedy_actions",
     "load",
     "lookahead",
     "norm",
+    "plot",
     "q_table",
     "residual",
     "save",
     "solve",
     "span",
     "state_values",
+    "to_json",
+    "to_latex",
+    "to_text",
     "value_table",
 ]

@@ -31,6 +31,12 @@ def left_out(total: int, shown: int, noun: str) -> list[doc.Block]:
     return [doc.Paragraph(f"The first {shown} of {counted(total, noun)}.")] if total > shown else []
 
 
+def fits_a_page(mdp: MDP) -> bool:
+    """Whether a derivation can show every state and pair."""
+    dynamics = mdp.dynamics
+    return dynamics.states <= 12 and dynamics.pairs <= MOST_ROWS and dynamics.widest <= 8
+
+
 def overview(mdp: MDP) -> doc.Paragraph:
     """One sentence: size, discount, symbols and terminal states."""
     sizes = f"{counted(len(mdp.states), 'state')}, "

@@ -49,13 +49,17 @@ def rounded(x: Rational, rounding: Rounding = "nearest", digits: int = 6) -> Nod
     return _decimal(decimal(x, digits, rounding))
 
 
-def with_decimal(x: Number, rounding: Rounding = "nearest") -> Node:
-    """`x`, and beside it a decimal if that tells more. A bound's is rounded to stay a bound."""
+def decimal_step(x: Number, rounding: Rounding = "nearest") -> tuple[str, Node] | None:
+    """A sign and a decimal to put after `x`, if they tell more. A bound's stays a bound."""
     if isinstance(x, RatFunc) or (x.denominator == 1 and abs(x) < 10**12):
-        return exact(x)
+        return None
     is_exact = decimal(x, 6, "down") == decimal(x, 6, "up")
     sign = "=" if is_exact else {"up": "<=", "down": ">=", "nearest": "~="}[rounding]
-    return relation(exact(x), sign, rounded(x, rounding))
+    return sign, rounded(x, rounding)
+
+
+def with_decimal(x: Number, rounding: Rounding = "nearest") -> Node:
+    return node("related", exact(x), *(decimal_step(x, rounding) or ()))
 
 
 def _end(point: Point) -> Node:
@@ -80,6 +84,10 @@ def root_phrase(symbol: str, point: Root) -> list[Inline]:
     if degree * (point.poly.height_bits() // 3 + 4) > _LONGEST_FORMULA:
         return [_end(point), f" is a root of a polynomial of degree {degree}"]
     return [_end(point), " is a root of ", polynomial_formula(point.poly, symbol)]
+
+
+def json_label(label: Any) -> int | str:
+    return label if type(label) is int else str(label)
 
 
 def point_text(point: Point) -> str:

@@ -22,7 +22,7 @@ from exactbound.syntax.notation import Notation
 from exactbound.syntax.printer import QUOTIENT
 from exactbound.syntax.tree import Node
 
-_MOST_DIGITS = 40
+_MOST_DIGITS = 30
 _WIDEST_FRACTION = 30.0  # in em; a wider one is set with a slash, so that it can be broken
 
 

@@ -1,0 +1,1 @@
+"""What a Bellman residual proves about a policy: `certify` and its report."""
