@@ -9,6 +9,7 @@ from typing import Any, TypedDict, Unpack
 from exactbound.errors import InvalidModel, MissingExtra, quoted
 from exactbound.model import adapters
 from exactbound.model.build import FloatRule, Structure, Transitions, build, columns_of, numbered
+from exactbound.model.display import Displayed
 from exactbound.model.dynamics import Dynamics
 from exactbound.model.labels import Label, Labels
 from exactbound.model.listing import Listing, Row, listing
@@ -31,7 +32,7 @@ class Options(TypedDict, total=False):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MDP:
+class MDP(Displayed):
     """A finite MDP in exact numbers: immutable, validated and picklable.
 
     >>> mdp = MDP.from_transitions([("s", "go", "end", 1, "0.1")], gamma=0.9, terminal=["end"])
