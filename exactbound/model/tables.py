@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from exactbound.errors import InvalidTable, Undecided, UnknownName, quoted
+from exactbound.model.display import Displayed
 from exactbound.model.labels import Label
 from exactbound.model.mdp import MDP
 from exactbound.numbers.box import possible_signs
@@ -24,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table(Mapping[Any, Expr]):
+class Table(Mapping[Any, Expr], Displayed):
     """V, by state, or Q, by (state, action). Entries become sympy objects on access.
 
     Tables of one model add and subtract, with each other and with numbers.
