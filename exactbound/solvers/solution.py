@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbound.errors import InfiniteValue, InvalidInput, Undecided, quoted
+from exactbound.model.display import Displayed
 from exactbound.model.labels import Label
 from exactbound.model.mdp import MDP
 from exactbound.model.policies import ActionSets, named_policy, read_policy
@@ -98,7 +99,7 @@ class Blackwell:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Displayed):
     """V*, Q* and every optimal action; with one symbol, piece by piece."""
 
     mdp: MDP
