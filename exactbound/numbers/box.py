@@ -51,6 +51,8 @@ def _bernstein_signs(
         table[powers] += c
     for side, d in zip(box, degrees, strict=True):
         table = np.tensordot(table, bernstein_matrix(side, d), axes=(0, 0))
+    if not table.any():
+        return {0}
     # The faces of the box that belong to it: on each, only that face's coefficients count.
     faces = product(
         *([slice(None)] + [0] * side.includes_low + [-1] * side.includes_high for side in box)

@@ -24,6 +24,10 @@ class Order:
         """The sign of `x`. A result may rest on it."""
         return self.peek(x)
 
+    def strict_sign(self, x: Number) -> int:
+        """As `sign`, for a result that also rests on `x` being nowhere zero."""
+        return self.sign(x)
+
     def peek(self, x: Number) -> int:
         """The sign of `x` at one representative point. It may steer a search, nothing more."""
         return int(x > 0) - int(x < 0)
@@ -129,3 +133,8 @@ class OnBox(Order):
         if len(found) > 1 or None in found:
             raise Undecided(f"cannot decide the sign of {brief(x)}{self.place}")
         return next(iter(found), 0) or 0
+
+    def strict_sign(self, x: Number) -> int:
+        if len(possible_signs(x, self.ranges)) > 1:
+            raise Undecided(f"cannot show that {brief(x)} keeps one strict sign{self.place}")
+        return self.sign(x)
