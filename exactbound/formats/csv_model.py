@@ -54,7 +54,11 @@ def read(path: FilePath) -> Source:
         column = names[0] if name in names[0].distinct else names[2]
         raise InvalidModel(f"{sheet.place(column.first(column.distinct.index(name)))}: {reason}")
     rows = numbered([*names, *numbers_of(sheet, ["probability", paid])], None, sheet.place)
-    return Source(rows, None, {"minimize": paid == "cost"})
+    ends = [quoted(rows.states[x]) for x in rows.terminal[:10]] + ["..."] * (
+        len(rows.terminal) > 10
+    )
+    remark = f"states without rows are terminal: {', '.join(ends)}" if ends else None
+    return Source(rows, None, {"minimize": paid == "cost"}, remark)
 
 
 def _misspelling(sources: Sequence[Label], targets: Sequence[Label]) -> tuple[Label, str] | None:

@@ -17,6 +17,7 @@ class Source(NamedTuple):
     rows: Transitions
     gamma: Any
     options: Options
+    remark: str | None = None  # on what the format leaves unsaid, and how that was read
 
     def build(self, gamma: Any = None, **given: Unpack[Options]) -> MDP:
         options: Options = {**self.options, **given}
@@ -37,7 +38,7 @@ class Written(NamedTuple):
 
 def lost_header(mdp: MDP) -> list[str]:
     """What is lost in a format that holds nothing but transitions."""
-    lost = [f"the discount ({'symbolic' if mdp.discount == GAMMA else brief(mdp.discount)})"]
+    lost = [] if mdp.discount == GAMMA else [f"the discount {brief(mdp.discount)}"]
     for name, side in mdp.domain.only(mdp.symbols).items():
         if (name, side) != ("gamma", DISCOUNTS):
             lost.append(f"the range {brief_range(name, side)}")

@@ -13,7 +13,7 @@ from exactbound.model.display import Displayed
 from exactbound.model.dynamics import Dynamics
 from exactbound.model.labels import Label, Labels
 from exactbound.model.listing import Listing, Row, listing
-from exactbound.model.parameters import read_discount, read_ranges
+from exactbound.model.parameters import read_discount, read_ranges, reader_for
 from exactbound.numbers.column import Floats
 from exactbound.numbers.formula import brief, brief_range
 from exactbound.numbers.ratfunc import GAMMA, Names, Number, substitute, symbol, symbols_of
@@ -25,7 +25,7 @@ from exactbound.syntax.arithmetic import spelled
 class Options(TypedDict, total=False):
     """What every way of making a model accepts."""
 
-    parameters: Mapping[Any, Any] | None  # symbol -> range
+    parameters: Mapping[Any, Any] | None  # symbol -> its range, or its value
     minimize: bool  # the numbers are costs
     floats: FloatRule
     notes: Mapping[str, Any] | None
@@ -83,7 +83,7 @@ class MDP(Displayed):
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
         ranges, floats = read_ranges(options.get("parameters")), options.get("floats", "simple")
-        reader = Reader.with_symbols(list(ranges))
+        reader = reader_for(ranges)
         discount, moved = read_discount(gamma, reader, ranges, floats)
         if "gamma" not in symbols_of([discount]):
             reader.names = {**reader.names, "gamma": discount}
@@ -165,12 +165,12 @@ class MDP(Displayed):
 
     def reader(self) -> Reader:
         """Reads numbers that go with this model: they may use its symbols, and gamma."""
-        names = {name: symbol(name) for name in self.domain.ranges}
+        names = {**reader_for(self.domain.ranges).names, **{n: symbol(n) for n in self.symbols}}
         return Reader(names if "gamma" in self.symbols else {**names, "gamma": self.discount})
 
     def with_gamma(self, gamma: Any) -> "MDP":
         """The same model at another discount."""
-        reader = Reader.with_symbols(list(self.domain.ranges))
+        reader = reader_for(self.domain.ranges)
         discount, moved = read_discount(gamma, reader, self.domain.ranges)
         model = self
         if "gamma" in self.structure.dynamics.symbols and discount != GAMMA:

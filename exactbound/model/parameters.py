@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import sympy as sp
@@ -11,7 +12,7 @@ from exactbound.model.build import FloatRule
 from exactbound.numbers.box import possible_signs
 from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import DISCOUNTS, Interval
-from exactbound.numbers.ratfunc import GAMMA, Number, RatFunc
+from exactbound.numbers.ratfunc import Number, RatFunc, symbol
 from exactbound.numbers.reading import Reader, largest_change
 from exactbound.syntax.arithmetic import spelled
 
@@ -19,7 +20,7 @@ _BRACKETED = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")
 
 
 def read_ranges(parameters: Mapping[Any, Any] | None) -> dict[str, Interval]:
-    """Each symbol's range: a pair, which includes its ends, or text such as "(0, 1]"."""
+    """Each symbol's range: a pair, which includes its ends; text such as "(0, 1]"; or one value."""
     if not isinstance(parameters, Mapping | None):
         raise InvalidModel('"parameters" must map each symbol to its range, as in {"p": [0, 1]}')
     ranges = {"gamma": DISCOUNTS}
@@ -27,6 +28,8 @@ def read_ranges(parameters: Mapping[Any, Any] | None) -> dict[str, Interval]:
         name = spelled(str(key))
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
             raise InvalidModel(f"{quoted(key)} cannot be a symbol: use letters, digits and _")
+        if name in ranges and name != "gamma":
+            raise InvalidModel(f"the symbol {name} has two ranges")
         ranges[name] = _read_range(given, f"the range of {name}")
     if (discounts := ranges["gamma"]).low < 0 or discounts.high > 1:
         raise InvalidModel("the range of gamma must lie within [0, 1)")
@@ -45,6 +48,8 @@ def _read_range(given: Any, place: str) -> Interval:
         ends, closed = (given.start, given.end), (not given.left_open, not given.right_open)
     elif isinstance(given, str) and (match := _BRACKETED.fullmatch(given)):
         ends, closed = (match[2], match[3]), (match[1] == "[", match[4] == "]")
+    elif isinstance(given, Real | sp.Expr) or (isinstance(given, str) and "," not in given):
+        ends = (given, given)
     if isinstance(ends, str) or not isinstance(ends, Sequence) or len(ends) != 2:
         raise InvalidModel(f'{place} is {quoted(given)}: give two ends, as in [0, 1] or "(0, 1]"')
     low, high = (Reader().one(end, place) for end in ends)
@@ -54,12 +59,17 @@ def _read_range(given: Any, place: str) -> Interval:
         raise InvalidModel(f"{place} is empty: from {brief(low)} to {brief(high)}") from None
 
 
+def reader_for(ranges: Mapping[str, Interval]) -> Reader:
+    """Reads numbers in these symbols. One whose range is a single point stands for that value."""
+    return Reader({n: side.low if side.is_point else symbol(n) for n, side in ranges.items()})
+
+
 def read_discount(
     given: Any, reader: Reader, ranges: Mapping[str, Interval], floats: FloatRule = "simple"
 ) -> tuple[Number, float]:
     """The discount, and how far reading moved it."""
     if isinstance(given, str) and given.strip().lower() == "symbolic":
-        return GAMMA, 0.0
+        return reader.names["gamma"], 0.0
     if given is None:
         raise InvalidModel("the model has no discount: give gamma, such as 0.9, 9/10 or symbolic")
     reading = reader.many([given], lambda _: "gamma", floats)
