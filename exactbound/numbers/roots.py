@@ -3,13 +3,12 @@
 A `Point` is a rational or a `Root`. Roots are isolated by Descartes' rule of signs.
 """
 
-import math
 from collections.abc import Iterator
 from functools import total_ordering
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-from flint import arb, ctx, fmpz_poly
+from flint import arb, ctx, fmpq_poly, fmpz_poly
 
 from exactbound.numbers.ratfunc import Poly
 from exactbound.numbers.rational import ONE, Rational, simplest_between, to_flint
@@ -114,20 +113,10 @@ def sign_after(poly: Poly, point: Point) -> int:
     return sign
 
 
-def _scaled(poly: Poly, factor: int) -> Poly:
-    """factor^degree * poly(x / factor)."""
-    return _reversed(_reversed(poly, poly.degree())(fmpz_poly([0, factor])), poly.degree())
-
-
-def _reversed(poly: Poly, degree: int) -> Poly:
-    return fmpz_poly(poly.coeffs()[::-1]).left_shift(degree - poly.degree())
-
-
 def _variations(poly: Poly, low: Rational, high: Rational) -> int:
     """Descartes' bound on the number of roots in (low, high); exact when it is 0 or 1."""
-    scale = math.lcm(int(low.denominator), int(high.denominator))
-    on_unit = _scaled(poly, scale)(fmpz_poly([int(low * scale), int((high - low) * scale)]))
-    on_half_line = _reversed(on_unit, poly.degree())(fmpz_poly([1, 1]))
+    on_unit = fmpq_poly(poly)(fmpq_poly([to_flint(low), to_flint(high - low)])).numer()
+    on_half_line = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
     return sum(a != b for a, b in pairwise([c > 0 for c in on_half_line.coeffs() if c]))
 
 

@@ -21,7 +21,7 @@ from exactbound.numbers.ratfunc import (
 from exactbound.numbers.rational import ONE, ZERO, Rational
 from exactbound.solvers.evaluation import compact
 
-_FILTER_FROM_ENTRIES = 40
+_FILTER_FROM_ENTRIES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def advantages(
         estimate, error = estimate_lookahead(dynamics, gamma, values)
         doubtful &= estimate + error >= (estimate[policy] - error)[dynamics.owner]
     pairs = doubtful.nonzero()[0]
-    if large and len(pairs):
+    if large and len(pairs) > 4:
         twins = _same_sums(dynamics, values, pairs, policy[dynamics.owner[pairs]])
         tied[pairs[twins]] = True
         pairs = pairs[~twins]
@@ -78,7 +78,7 @@ def _same_sums(dynamics: Dynamics, values: Column, pairs: Ints, others: Ints) ->
             values, dynamics.successor[here], dynamics.successor[there]
         )
         same[same] = np.logical_and.reduceat(equal, packed[:-1])
-    return same
+    return np.asarray(same)
 
 
 def _same_entries(column: Column, here: Ints, there: Ints) -> Flags:

@@ -26,7 +26,8 @@ from exactbound.numbers.ratfunc import (
     terms,
 )
 from exactbound.numbers.rational import ONE, ZERO, Integer, Rational, from_coprime
-from exactbound.solvers.refinement import IntegerSystem, refine
+from exactbound.solvers.refinement import approximate, refine
+from exactbound.solvers.residuals import IntegerSystem
 
 Block = Dynamics  # a chain without the entries that leave it, whose worth is in its rewards
 Equation: TypeAlias = dict[int, Number]  # V(i) = row[-1] + Σ row[j] V(j)
@@ -43,13 +44,20 @@ def solve_block(block: Block, gamma: Number) -> list[Number]:
         return eliminate(_equations(block, gamma))
     if block.reward.symbols:
         return _by_monomials(block, gamma)
-    system = _in_integers(block, gamma)
-    paid = block.reward.exact * system.scale.astype(object)
-    common = lcm(*{x.denominator for x in paid})
-    right = objects(x.numerator * (common // x.denominator) for x in paid)
+    system, right, common = _in_integers(block, gamma)
     found = refine(system, right) if block.states >= _REFINE_FROM_STATES else None
     numerators, denominator = found or _by_flint(system, right)
     return lowest_terms(numerators, denominator * common)
+
+
+def rough_block(block: Block, gamma: Rational, bits: int) -> list[Rational] | None:
+    """The values to about so many bits; None where the exact ones cost little more."""
+    if block.states < max(_REFINE_FROM_STATES, bits // 2):
+        return None
+    system, right, common = _in_integers(block, gamma)
+    if (found := approximate(system, right, bits)) is None:
+        return None
+    return [mpq(x, found[1]) / common for x in found[0]]
 
 
 def _equations(block: Block, gamma: Number) -> list[Equation]:
@@ -90,7 +98,15 @@ def eliminate(equations: list[Equation]) -> list[Number]:
     return values
 
 
-def _in_integers(block: Block, gamma: Rational) -> IntegerSystem:
+def _in_integers(block: Block, gamma: Rational) -> tuple[IntegerSystem, Objects, Integer]:
+    """A, b and c, all whole, such that the values are x/c where Ax = b."""
+    system = _scaled_rows(block, gamma)
+    paid = block.reward.exact * system.scale.astype(object)
+    common = lcm(*{x.denominator for x in paid})
+    return system, objects(x.numerator * (common // x.denominator) for x in paid), common
+
+
+def _scaled_rows(block: Block, gamma: Rational) -> IntegerSystem:
     """I − γP, each row times the least number that makes it whole."""
     starts, whole = block.first_entry[:-1], block.probability.over_common_denominator
     if whole is not None and whole[1] * gamma.denominator < 2**62:

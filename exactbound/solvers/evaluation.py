@@ -4,53 +4,46 @@ Component by component, each value has only the digits that it needs; one denomi
 whole chain can be thousands of times longer.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, objects
 from exactbound.numbers.ratfunc import Number
-from exactbound.numbers.rational import ONE, ZERO
-from exactbound.solvers.blocks import Block, Equation, eliminate, solve_block
+from exactbound.numbers.rational import ONE, ZERO, Rational
+from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, solve_block
 from exactbound.solvers.graphs import components
 
 _ELIMINATE_UP_TO_STATES = 6
-_REPORT_EVERY = 1024
+_REPORT_EVERY = 256
 
 
 def chain_values(chain: Dynamics, gamma: Number) -> Column:
     """The solution of V = R + γPV. At γ = 1, every state must lead to a row that sums below 1."""
-    walk = _Walk(chain, gamma)
-    order, first = components(chain)
-    states = order.tolist()
-    for done, (start, end) in enumerate(pairwise(first.tolist())):
-        if end - start > _ELIMINATE_UP_TO_STATES or not done % _REPORT_EVERY:
-            progress.step("evaluating", start, len(states))
-        if end - start == 1:
-            walk.single(states[start])
-        elif end - start <= _ELIMINATE_UP_TO_STATES or walk.is_cycle(states[start:end]):
-            walk.small(states[start:end])
-        else:
-            walk.large(order[start:end])
-    return Column(np.array(walk.code), objects(walk.pool))
+    return _Walk(chain, gamma, None).run()
+
+
+def rough_values(chain: Dynamics, gamma: Rational, bits: int) -> tuple[Column, bool]:
+    """The values to about so many bits, where that is much cheaper; and whether they are exact."""
+    walk = _Walk(chain, gamma, bits)
+    return walk.run(), walk.exact
 
 
 def compact(column: Column) -> Column:
-    """The same numbers, all in a pool that is no longer than the column."""
-    return column if column.high is None and len(column.pool) <= len(column) else column.pooled()
+    """The same numbers, all in a pool that is not much longer than the column."""
+    short = column.high is None and len(column.pool) <= len(column) + 64
+    return column if short else column.pooled()
 
 
 class _Walk:
     """The values found so far: state x has the value pool[code[x]].
 
-    States that have the same row, leading to the same values, share one code and one computation.
-    Models built from programs have many states but few values.
+    Equal values share one code, and equal rows that lead to equal codes share one computation:
+    models built from programs have many states but few values.
     """
 
-    def __init__(self, chain: Dynamics, gamma: Number) -> None:
-        self.chain, self.gamma = chain, gamma
+    def __init__(self, chain: Dynamics, gamma: Number, bits: int | None) -> None:
+        self.chain, self.gamma, self.bits, self.exact = chain, gamma, bits, True
         self.first: list[int] = chain.first_entry.tolist()
         self.successor: list[int] = chain.successor.tolist()
         chances, rewards = compact(chain.probability), compact(chain.reward)
@@ -58,22 +51,58 @@ class _Walk:
         self.rewards, self.reward_code = rewards.pool.tolist(), rewards.codes.tolist()
         self.code = [-1] * chain.states
         self.pool: list[Number] = []
-        self._known: dict[tuple[int, ...], int] = {}
+        self._code_of_row: dict[tuple[int, ...], int] = {}
+        self._code_of_value: dict[Number, int] = {}
 
-    def single(self, x: int) -> None:
-        code, start, end = self.code, self.first[x], self.first[x + 1]
-        kinds, ahead = self.weight_code[start:end], [code[y] for y in self.successor[start:end]]
-        key = (self.reward_code[x], *kinds, *ahead)
-        if (known := self._known.get(key)) is None:
-            value, stay = self.rewards[key[0]], ZERO
-            for kind, later in zip(kinds, ahead, strict=True):
-                if later < 0:
-                    stay += self.weights[kind]
-                else:
-                    value += self.weights[kind] * self.pool[later]
-            known = self._known[key] = len(self.pool)
-            self.pool.append(value / (ONE - stay) if stay else value)
-        code[x] = known
+    def run(self) -> Column:
+        order, first = components(self.chain)
+        states, bounds, done = order.tolist(), first.tolist(), 0
+        for k in (first[1:] - first[:-1] > 1).nonzero()[0].tolist():
+            start, end = bounds[k : k + 2]
+            if done < start:
+                self.singles(states[done:start], done)
+            progress.step("evaluating", start, len(states))
+            if end - start <= _ELIMINATE_UP_TO_STATES or self.is_cycle(states[start:end]):
+                self.small(states[start:end])
+            else:
+                self.large(order[start:end])
+            done = end
+        self.singles(states[done:], done)
+        return Column(np.array(self.code), objects(self.pool))
+
+    def singles(self, states: list[int], done: int) -> None:
+        """States that are components on their own. This loop is most of the time of many solves."""
+        code, first, successor, kinds = self.code, self.first, self.successor, self.weight_code
+        pool, weights, paid, known = self.pool, self.weights, self.reward_code, self._code_of_row
+        for position, x in enumerate(states, done):
+            if not position % _REPORT_EVERY:
+                progress.step("evaluating", position, len(code))
+            start, end = first[x], first[x + 1]
+            if end - start == 1 and (later := code[successor[start]]) >= 0:
+                key: tuple[int, ...] = (paid[x], kinds[start], later)
+                if (found := known.get(key)) is None:
+                    found = known[key] = len(pool)
+                    pool.append(weights[key[1]] * pool[later] + self.rewards[key[0]])
+            else:
+                key = (paid[x], *kinds[start:end], *map(code.__getitem__, successor[start:end]))
+                if (found := known.get(key)) is None:
+                    found = known[key] = self._coded(self._value_of_row(key, end - start))
+            code[x] = found
+
+    def _value_of_row(self, key: tuple[int, ...], width: int) -> Number:
+        value, stay = self.rewards[key[0]], ZERO
+        for i in range(1, width + 1):
+            if (later := key[i + width]) < 0:  # the state itself
+                stay += self.weights[key[i]]
+            else:
+                value += self.weights[key[i]] * self.pool[later]
+        return value / (ONE - stay) if stay else value
+
+    def _coded(self, value: Number) -> int:
+        code = self._code_of_value.setdefault(value, len(self.pool))
+        if code == len(self.pool):
+            self.pool.append(value)
+        return code
 
     def is_cycle(self, states: list[int]) -> bool:
         """Whether each state of a component leads to just one other: elimination is then linear."""
@@ -108,9 +137,10 @@ class _Walk:
         kept = inside.nonzero()[0]
         first, chances = kept.searchsorted(rows.first_entry), compact(rows.probability.take(kept))
         block = Block(rows.first_pair, first, place[kept], chances, Column.of(paid))
-        self._record(states.tolist(), solve_block(block, self.gamma))
+        rough = None if self.bits is None else rough_block(block, self.gamma, self.bits)
+        self.exact &= rough is None
+        self._record(states.tolist(), rough or solve_block(block, self.gamma))
 
     def _record(self, states: list[int], values: list[Number]) -> None:
-        for code, x in enumerate(states, len(self.pool)):
-            self.code[x] = code
-        self.pool += values
+        for x, value in zip(states, values, strict=True):
+            self.code[x] = self._coded(value)

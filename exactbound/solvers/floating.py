@@ -10,28 +10,37 @@ from typing import Any
 import numpy as np
 
 from exactbound.model.dynamics import Dynamics, offsets
-from exactbound.numbers.column import Floats
+from exactbound.numbers.column import Floats, Ints
 from exactbound.solvers.graphs import component_labels
 
 Solver = Callable[[Floats], Floats]
 
-DENSE_UP_TO_STATES = 300
+_DENSE_UP_TO_STATES = 300
+_DENSE_UP_TO_CELLS = 50_000
 _CALL_COST = 5_000  # the overhead of one call into scipy, in entries of a sparse product
 _OWN_SOLVER_FROM_STATES = 30
 
 
 def component_solver(block: Dynamics, weights: Floats, uses: int) -> Solver:
     """A solver, to be called about `uses` times, for one strongly connected component."""
-    if block.states <= DENSE_UP_TO_STATES:
+    if block.states <= _DENSE_UP_TO_STATES:
         inverse = np.linalg.inv(_dense_system(block, weights))
         return lambda b: inverse @ b
     return _sparse_solver(block.sparse(weights), uses)
 
 
-def chain_estimate(chain: Dynamics, weights: Floats, b: Floats) -> Floats:
-    """One solution for a whole chain."""
-    if chain.states <= DENSE_UP_TO_STATES:
-        return np.linalg.solve(_dense_system(chain, weights), b)
+def policy_solver(dynamics: Dynamics, discount: float, reward: Floats) -> Callable[[Ints], Floats]:
+    """Policy -> its values."""
+    if dynamics.pairs * dynamics.states <= _DENSE_UP_TO_CELLS:
+        rows = _dense_system(dynamics, dynamics.probability.floats * discount)
+        return lambda policy: np.asarray(np.linalg.solve(rows[policy], reward[policy]), float)
+    return lambda policy: _chain_estimate(dynamics.rows(policy), discount, reward[policy])
+
+
+def _chain_estimate(chain: Dynamics, discount: float, b: Floats) -> Floats:
+    weights = chain.probability.floats * discount
+    if chain.states <= _DENSE_UP_TO_STATES:
+        return np.asarray(np.linalg.solve(_dense_system(chain, weights), b), float)
     labels = component_labels(chain.first_entry, chain.successor)
     order, first = labels.argsort(), offsets(np.bincount(labels))
     matrix, b = chain.sparse(weights)[order][:, order], b[order]
@@ -47,11 +56,13 @@ def chain_estimate(chain: Dynamics, weights: Floats, b: Floats) -> Floats:
     return x
 
 
-def _dense_system(chain: Dynamics, weights: Floats) -> Floats:
-    size = chain.states
-    system = np.bincount(chain.source * size + chain.successor, -weights, size * size)
-    system[:: size + 1] += 1
-    return system.reshape(size, size)
+def _dense_system(dynamics: Dynamics, weights: Floats) -> Floats:
+    """Each pair's row of I − M."""
+    pairs, states = dynamics.pairs, dynamics.states
+    cells = np.bincount(dynamics.source * states + dynamics.successor, -weights, pairs * states)
+    system = np.asarray(cells, float).reshape(pairs, states)
+    system[np.arange(pairs), dynamics.owner] += 1
+    return system
 
 
 def _sparse_solver(matrix: Any, uses: int) -> Solver:

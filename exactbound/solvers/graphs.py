@@ -7,7 +7,7 @@ import numpy as np
 from exactbound.model.dynamics import Dynamics, offsets
 from exactbound.numbers.column import Flags, Ints
 
-_SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
+SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
 
 
 def component_labels(first: Ints, target: Ints) -> Ints:
@@ -16,7 +16,7 @@ def component_labels(first: Ints, target: Ints) -> Ints:
     The edges of node x lead to target[first[x]:first[x+1]].
     """
     count = len(first) - 1
-    if len(target) >= _SCIPY_FROM_EDGES:
+    if len(target) >= SCIPY_FROM_EDGES:
         from scipy.sparse import csgraph, csr_array
 
         graph = csr_array((np.ones(len(target)), target, first), shape=(count, count), copy=True)

@@ -1,5 +1,7 @@
 """A policy that is probably optimal, found in floats. A wrong guess only costs time."""
 
+from typing import NamedTuple
+
 import numpy as np
 from gmpy2 import mpq
 
@@ -8,7 +10,7 @@ from exactbound.model.dynamics import Dynamics
 from exactbound.model.estimate import weighted_sums
 from exactbound.numbers.column import Column, Floats, Ints
 from exactbound.numbers.rational import Rational
-from exactbound.solvers.floating import DENSE_UP_TO_STATES, chain_estimate
+from exactbound.solvers.floating import policy_solver
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart
 _NOISE = 2.0**-48  # relative differences below this are taken for ties
@@ -16,33 +18,32 @@ _MOST_ROUNDS = 100
 _SWEEPS = 10
 
 
-def guess_policy(dynamics: Dynamics, gamma: Rational) -> Ints:
+class Guess(NamedTuple):
+    policy: Ints
+    close: bool  # whether some other action is too near the policy's for floats to tell
+
+
+def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
     """Policy iteration, with sweeps of value iteration in between to carry news further."""
     discount = min(float(gamma), _LARGEST_DISCOUNT)
     chances, reward = dynamics.probability.floats, _moderate(dynamics.reward)
+    values_of = policy_solver(dynamics, discount, reward)
 
     def lookahead(values: Floats) -> Floats:
         return reward + weighted_sums(dynamics, chances, values * discount)
 
-    def greedy(q: Floats, best: Floats) -> Ints:
-        return dynamics.first_of_each_state(q >= best[dynamics.owner])
-
+    q, best = reward, dynamics.state_maxima(reward)
     with np.errstate(under="ignore"):
-        values, policy = dynamics.state_maxima(reward), None
-        sweeps = _SWEEPS if dynamics.states > DENSE_UP_TO_STATES // 10 else 1
         for done in range(_MOST_ROUNDS):
             progress.step("guessing a policy", done)
-            for _ in range(sweeps):
-                values = dynamics.state_maxima(q := lookahead(values))
-            policy = greedy(q, values)
-            chain = dynamics.rows(policy)
-            values = chain_estimate(chain, chain.probability.floats * discount, reward[policy])
-            q = lookahead(values)
-            values = dynamics.state_maxima(q)
-            noise = _NOISE * (np.abs(values) + np.abs(reward[policy]))
-            if (values - q[policy] <= noise).all():
+            for _ in range(min(_SWEEPS, dynamics.states // 10)):
+                best = dynamics.state_maxima(q := lookahead(best))
+            policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
+            best = dynamics.state_maxima(q := lookahead(values_of(policy)))
+            good_enough = best - _NOISE * (np.abs(best) + np.abs(reward[policy]))
+            if (q[policy] >= good_enough).all():
                 break
-    return policy
+    return Guess(policy, int((q >= good_enough[dynamics.owner]).sum()) > dynamics.states)
 
 
 def _moderate(reward: Column) -> Floats:

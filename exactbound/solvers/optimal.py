@@ -1,6 +1,7 @@
 """Policy iteration in exact numbers: the one loop behind every optimal value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,11 @@ from exactbound import progress
 from exactbound.errors import Undecided
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Flags, Ints
-from exactbound.numbers.order import Order
-from exactbound.numbers.ratfunc import Number, RatFunc
+from exactbound.numbers.order import RATIONALS, Order
+from exactbound.numbers.ratfunc import Number, symbols_of
 from exactbound.numbers.rational import ONE
 from exactbound.solvers.advantages import Advantages, advantages
-from exactbound.solvers.evaluation import chain_values
+from exactbound.solvers.evaluation import chain_values, rough_values
 from exactbound.solvers.graphs import in_end_components
 from exactbound.solvers.guess import guess_policy
 from exactbound.solvers.undiscounted import (
@@ -22,6 +23,9 @@ from exactbound.solvers.undiscounted import (
     possible_moves,
     refuse_closing_loops,
 )
+
+_POLISH_BITS = 256
+_MOST_POLISHES = 20
 
 
 class Optimum(NamedTuple):
@@ -56,14 +60,30 @@ def optimal(dynamics: Dynamics, gamma: Number, order: Order) -> Optimum:
 class Optimizer:
     """Solves one model under one order after another, starting from the last answer."""
 
-    def __init__(self, dynamics: Dynamics, gamma: Number) -> None:
-        self.dynamics, self.gamma = dynamics, gamma
-        symbolic = dynamics.symbols or isinstance(gamma, RatFunc)
-        no_choice = dynamics.pairs == dynamics.states
-        self._policy = (
-            dynamics.first_pair[:-1] if symbolic or no_choice else guess_policy(dynamics, gamma)
-        )
+    def __init__(self, dynamics: Dynamics, gamma: Number, terminal: Ints | None = None) -> None:
+        """At γ = 1, the policy heads for the `terminal` states before other absorbing ones."""
+        self.dynamics, self.gamma, self.terminal = dynamics, gamma, terminal
+        self._policy = dynamics.first_pair[:-1]
         self._appraised: tuple[Column, Advantages] | None = None
+        if dynamics.pairs > dynamics.states and not dynamics.symbols and not symbols_of([gamma]):
+            self._policy, close = guess_policy(dynamics, gamma)
+            if close and gamma != 1:
+                self._polish()
+
+    def _polish(self) -> None:
+        """Settle near ties on rough values: each would otherwise cost an exact evaluation."""
+        dynamics = self.dynamics
+        for _ in range(_MOST_POLISHES):
+            values, exact = rough_values(dynamics.rows(self._policy), self.gamma, _POLISH_BITS)
+            found = advantages(dynamics, self.gamma, values, self._policy)
+            if exact:
+                self._appraised = values, found
+                return
+            noise = max(map(abs, values.pool)) / 2 ** (_POLISH_BITS - 64)
+            clear = replace(found, amounts=[amount - noise for amount in found.amounts])
+            if (better := self._compare(clear, RATIONALS)[0]) is None:
+                return
+            self._policy = better
 
     def under(self, order: Order) -> Optimum:
         review = self._review_undiscounted if self.gamma == 1 else self._review
@@ -94,7 +114,11 @@ class Optimizer:
             if better is not None:
                 return better
             ties.append(tied)
-        return _settled(dynamics, long_run, policy, ties[-2], order)
+        values, conserving = long_run.limit(order), ties[-2]
+        refuse_closing_loops(dynamics, values, order)
+        if ((direct := arriving(dynamics, policy, conserving, self.terminal)) != policy).any():
+            policy, long_run = direct, LongRun(dynamics.rows(direct))
+        return Optimum(values, _safe_pairs(dynamics, long_run, policy, conserving, order), policy)
 
     def _compare(self, found: Advantages, order: Order) -> tuple[Ints | None, Flags]:
         """A better policy if there is one; else None, and the pairs that tie with this one."""
@@ -141,20 +165,16 @@ def _steers(order: Order, x: Number) -> int:
         return 0
 
 
-def _settled(
+def _safe_pairs(
     dynamics: Dynamics, long_run: LongRun, policy: Ints, conserving: Flags, order: Order
-) -> Optimum:
-    """The optimum at γ = 1, from a policy that nothing improves.
+) -> Flags:
+    """At γ = 1, the pairs among which any choice is optimal, given one optimal policy.
 
     A policy σ of pairs that conserve the value h is worth h − P*h, which is less than h if it
     idles for ever where h is positive. Let w be the third term of an optimal policy. If
     Pw − w − h ≥ 0 on σ's closed classes, then P*h ≤ 0 there and σ is optimal. So a pair that can
     lie in a closed class is kept only on that condition.
     """
-    values = long_run.limit(order)
-    refuse_closing_loops(dynamics, values, order)
-    if ((direct := arriving(dynamics, policy, conserving)) != policy).any():
-        policy, long_run = direct, LongRun(dynamics.rows(direct))
     looping = in_end_components(dynamics, conserving)
     *_, (paying, third) = long_run.terms(dynamics)
     found = advantages(paying, ONE, third, policy, looping)
@@ -162,4 +182,4 @@ def _settled(
     if len(found.pairs):
         signs, _ = _signs(found, policy[dynamics.owner[found.pairs]], order.sign)
         best[found.pairs[signs >= 0]] = True
-    return Optimum(values, best, policy)
+    return np.asarray(best)

@@ -7,43 +7,19 @@ returned after Ax = b has been checked in integers, so no step needs an error bo
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from gmpy2 import mpz
 
 from exactbound import progress
-from exactbound.model.dynamics import Dynamics
-from exactbound.numbers.column import Floats, Ints, Objects, objects
+from exactbound.numbers.column import Ints, Objects, objects
 from exactbound.numbers.rational import Integer
 from exactbound.solvers.floating import Solver, component_solver
+from exactbound.solvers.residuals import IntegerSystem, residual_for
 
 _GUARD_BITS = 64
 _SHORT_BITS = 64  # symmetry can make denominators far shorter than the determinant
-
-
-@dataclass(frozen=True, eq=False)
-class IntegerSystem:
-    """The matrix A = diag(scale) − W, where W has `weight` at the entries of `block`.
-
-    The arrays hold int64 below 2^62, or else Python integers.
-    """
-
-    block: Dynamics
-    scale: Ints | Objects
-    weight: Ints | Objects
-
-    def times(self, x: Ints | Objects) -> Objects:
-        """Ax; in int64, modulo 2^64."""
-        sums = np.add.reduceat(self.weight * x[self.block.successor], self.block.first_entry[:-1])
-        return np.asarray(self.scale * x - sums)
-
-    def determinant_bits(self) -> int:
-        """The length of the product of the diagonal, which bounds an M-matrix's determinant."""
-        diagonal, loops = self.scale.copy(), self.block.source == self.block.successor
-        np.subtract.at(diagonal, self.block.source[loops], self.weight[loops])
-        return math.ceil(sum(map(math.log2, diagonal.tolist()))) + 1
 
 
 def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
@@ -132,70 +108,11 @@ def _digit_stream(
     system: IntegerSystem, solver: Solver, width: int, incoming: Ints
 ) -> Iterator[Ints]:
     """Long division: bring down a digit of the right side, guess a digit of x, subtract."""
-    length = int(system.scale.max()).bit_length()
-    kind = _ShortResidual if length <= 56 else _TwoWords if length + width <= 110 else _LongResidual
-    residual, digits = kind(system, width), iter(incoming)
+    residual, digits = residual_for(system, width), iter(incoming)
     while True:
         digit = np.rint(solver(residual.bring_down(next(digits, None)))).astype(np.int64)
         residual.subtract(digit)
         yield digit
-
-
-class _LongResidual:
-    """The residual in Python's integers. It is about as large as the scale of its row."""
-
-    def __init__(self, system: IntegerSystem, width: int) -> None:
-        self.system, self.width = system, width
-        self.value = np.zeros_like(system.scale)
-
-    def bring_down(self, digit: Ints | None) -> Floats:
-        """Append a digit; return the result divided by the scale."""
-        self.value = (self.value << self.width) + (0 if digit is None else digit)
-        return np.asarray(self.value / self.system.scale, dtype=float)
-
-    def subtract(self, digit: Ints) -> None:
-        self.value -= self.system.times(digit)
-
-
-class _ShortResidual(_LongResidual):
-    """The residual in int64. Products wrap around, but their small difference is right."""
-
-    def __init__(self, system: IntegerSystem, width: int) -> None:
-        scale, weight = (_low_words(part) for part in (system.scale, system.weight))
-        super().__init__(IntegerSystem(system.block, scale, weight), width)
-        self.scale = system.scale.astype(float)
-        self.estimate = np.zeros(len(scale))
-
-    def bring_down(self, digit: Ints | None) -> Floats:
-        self.value <<= self.width
-        self.estimate *= 2.0**self.width
-        if digit is not None:
-            self.value += digit
-            self.estimate += digit
-        return self.estimate / self.scale
-
-    def subtract(self, digit: Ints) -> None:
-        super().subtract(digit)
-        self.estimate = self.value.astype(float)
-
-
-class _TwoWords(_ShortResidual):
-    """The low word in int64, as before. A rough float estimate fixes the rest."""
-
-    def __init__(self, system: IntegerSystem, width: int) -> None:
-        super().__init__(system, width)
-        self.rough = IntegerSystem(system.block, self.scale, system.weight.astype(float))
-
-    def subtract(self, digit: Ints) -> None:
-        rough = self.estimate - self.rough.times(digit.astype(float))
-        super().subtract(digit)
-        self.estimate += np.rint((rough - self.estimate) / 2.0**64) * 2.0**64
-
-
-def _low_words(numbers: Ints | Objects) -> Ints:
-    if numbers.dtype != object:
-        return numbers
-    return (numbers & (2**64 - 1)).astype(np.uint64).view(np.int64)
 
 
 def _fractions(expansion: _Expansion, bits: int) -> tuple[Objects, Integer] | None:
@@ -232,9 +149,9 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
     p, q, r, s = 1, 0, 0, 1
     while (length := b.bit_length()) > bits:
         gain = min(length - bits, length // 4) - 32
-        if gain > 200 and a.bit_length() - length < gain // 2:
+        if gain > 150 and a.bit_length() - length < gain // 2:
             shift = length - 2 * gain
-            e, f, g, h = _euclid(a >> shift, b >> shift, gain + 32)
+            e, f, g, h = _euclid(_quick(a >> shift), _quick(b >> shift), gain + 32)
             a, b = e * a + f * b, g * a + h * b
             p, q, r, s = e * p + f * r, e * q + f * s, g * p + h * r, g * q + h * s
             if a < 0:
@@ -248,3 +165,8 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
         quotient, rest = divmod(a, b)
         a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
     return p, q, r, s
+
+
+def _quick(x: Integer) -> Integer:
+    """Python's own integers are the faster while they are short."""
+    return int(x) if x.bit_length() < 1000 else x

@@ -187,7 +187,7 @@ def solve(mdp: MDP) -> Solution:
     >>> solve(mdp).breakpoints, solve(mdp.with_gamma("9/10")).values["s"]
     ((2/3,), 10)
     """
-    optimizer = Optimizer(_checked(mdp).dynamics, mdp.discount)
+    optimizer = Optimizer(_checked(mdp).dynamics, mdp.discount, mdp.structure.terminal)
 
     def compute(order: Order) -> _Found:
         values, best, policy = optimizer.under(order)

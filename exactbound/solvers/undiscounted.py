@@ -165,13 +165,18 @@ def _closing_loop(order: Order) -> Undecided:
     )
 
 
-def arriving(dynamics: Dynamics, policy: Ints, conserving: Flags) -> Ints:
-    """The policy, changed so that it reaches an absorbing state wherever conserving pairs can."""
-    own = np.zeros(dynamics.pairs, dtype=bool)
-    own[policy] = True
-    ends = absorbing(dynamics)
-    arrives = ends | (attractor(dynamics, own, ends) >= 0)
-    if arrives.all():
-        return policy
-    choice = attractor(dynamics, conserving, arrives)
-    return np.where(choice >= 0, choice, policy)
+def arriving(dynamics: Dynamics, policy: Ints, conserving: Flags, terminal: Ints | None) -> Ints:
+    """The policy, changed so that it ends wherever conserving pairs can make sure of that."""
+    idle = absorbing(dynamics)
+    declared = [] if terminal is None else [_flags(terminal, dynamics.states)]
+    for ends in (*declared, idle):
+        arrives = ends | (attractor(dynamics, _flags(policy, dynamics.pairs), ends) >= 0)
+        if arrives.all():
+            break
+        choice = attractor(dynamics, conserving, arrives)
+        policy = np.where(choice >= 0, choice, policy)
+    return policy
+
+
+def _flags(chosen: Ints, count: int) -> Flags:
+    return np.bincount(chosen, minlength=count) > 0

@@ -1,0 +1,1 @@
+"""exactbound beside Storm, flint and sympy. Run `python -m benchmarks --help`."""

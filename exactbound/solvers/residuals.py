@@ -1,0 +1,106 @@
+"""Integer systems Ax = b, and the residual that long division by A carries from digit to digit."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from exactbound.model.dynamics import Dynamics
+from exactbound.numbers.column import Floats, Ints, Objects
+from exactbound.solvers.graphs import SCIPY_FROM_EDGES
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerSystem:
+    """The matrix A = diag(scale) − W, where W has `weight` at the entries of `block`.
+
+    The arrays hold int64 below 2^62, or else Python integers.
+    """
+
+    block: Dynamics
+    scale: Ints | Objects
+    weight: Ints | Objects
+
+    def times(self, x: Objects) -> Objects:
+        """Ax."""
+        sums = np.add.reduceat(self.weight * x[self.block.successor], self.block.first_entry[:-1])
+        return np.asarray(self.scale * x - sums)
+
+    def multiplier(self, convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """x -> Ax for many x, in the machine numbers that `convert` makes of A's entries."""
+        scale, weight = convert(self.scale), convert(self.weight)
+        if len(weight) < SCIPY_FROM_EDGES:
+            return IntegerSystem(self.block, scale, weight).times
+        matrix = self.block.sparse(weight)
+        return lambda x: scale * x - matrix @ x
+
+    def determinant_bits(self) -> int:
+        """The length of the product of the diagonal, which bounds an M-matrix's determinant."""
+        diagonal, loops = self.scale.copy(), self.block.source == self.block.successor
+        np.subtract.at(diagonal, self.block.source[loops], self.weight[loops])
+        return math.ceil(sum(map(math.log2, diagonal.tolist()))) + 1
+
+
+def residual_for(system: IntegerSystem, width: int) -> "Residual":
+    """The cheapest kind that can hold it: a residual is about as large as the scale of its row."""
+    length = int(system.scale.max()).bit_length()
+    kind = _OneWord if length <= 56 else _TwoWords if length + width <= 110 else Residual
+    return kind(system, width)
+
+
+class Residual:
+    """In Python's integers."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        self.system, self.width = system, width
+        self.value = np.zeros(len(system.scale), dtype=object)
+
+    def bring_down(self, digit: Ints | None) -> Floats:
+        """Append a digit of b, if any is left; return the result divided by the scale."""
+        self.value = (self.value << self.width) + (0 if digit is None else digit)
+        return np.asarray(self.value / self.system.scale, dtype=float)
+
+    def subtract(self, digit: Ints) -> None:
+        """Take away A times a digit of x."""
+        self.value -= self.system.times(digit.astype(object))
+
+
+class _OneWord(Residual):
+    """Modulo 2^64. The products wrap around, but their small difference is right."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        self.width, self.times = width, system.multiplier(_low_words)
+        self.scale = system.scale.astype(float)
+        self.value = np.zeros(len(self.scale), dtype=np.uint64)
+        self.estimate = np.zeros(len(self.scale))
+
+    def bring_down(self, digit: Ints | None) -> Floats:
+        self.value <<= self.width
+        self.estimate *= 2.0**self.width
+        if digit is not None:
+            self.value += digit.view(np.uint64)
+            self.estimate += digit
+        return np.asarray(self.estimate / self.scale)
+
+    def subtract(self, digit: Ints) -> None:
+        self.value -= self.times(digit.view(np.uint64))
+        self.estimate = self.value.view(np.int64).astype(float)
+
+
+class _TwoWords(_OneWord):
+    """The low word as before. The same step in floats is near enough to fix the high word."""
+
+    def __init__(self, system: IntegerSystem, width: int) -> None:
+        super().__init__(system, width)
+        self.rough_times = system.multiplier(lambda numbers: numbers.astype(float))
+
+    def subtract(self, digit: Ints) -> None:
+        rough = self.estimate - self.rough_times(digit.astype(float))
+        super().subtract(digit)
+        self.estimate += np.rint((rough - self.estimate) / 2.0**64) * 2.0**64
+
+
+def _low_words(numbers: Ints | Objects) -> Ints:
+    return np.asarray(numbers.astype(object) & (2**64 - 1), dtype=np.uint64)
