@@ -79,8 +79,8 @@ def _candidates(dynamics: Dynamics, gamma: Number, values: Column, q: Column | N
 
 def _near_an_end(estimate: Floats, error: float) -> Flags:
     """Which numbers may be the least or the largest, if each is within `error` of its estimate."""
-    near: Flags = estimate >= estimate.max() - 2 * error
-    return near | (estimate <= estimate.min() + 2 * error)
+    top, bottom = float(estimate.max()), float(estimate.min())
+    return (estimate >= top - 2 * error) | (estimate <= bottom + 2 * error)
 
 
 def _survivors(estimate: Floats, error: float, entry: Ints) -> Ints:

@@ -38,11 +38,11 @@ def refined_residuals(
     Nothing overflows, since s ≤ 2^991. The bound is doubled, so callers may compare in floats.
     """
     rows, target = dynamics.rows(pairs), table.take(entry)
-    size = max(values.size, rows.reward.size, target.size, _SMALLEST)
+    size = max(values.size, rows.reward.size, table.size, _SMALLEST)
     if not size < _LARGEST or dynamics.widest > _WIDEST:
         return np.zeros(len(pairs)), math.inf
     grid = math.ldexp(1, math.frexp(size)[1] - 24)
-    with np.errstate(under="ignore"):
+    with np.errstate(all="ignore"):  # a pool may hold huge numbers that no entry uses
         coarse_u, fine_u = _discounted(gamma, values, grid)
         coarse_p, fine_p = _split(rows.probability, 2.0**-26)
         coarse = weighted_sums(rows, coarse_p, coarse_u)
@@ -65,6 +65,9 @@ def _on_grid(x: Floats, grid: float) -> Floats:
 
 
 def _split(column: Column, grid: float) -> tuple[Floats, Floats]:
+    if column.high is None and len(column.pool) < len(column):  # split each number just once
+        parts = _split(Column.of(column.pool), grid)
+        return parts[0].take(column.codes), parts[1].take(column.codes)
     coarse = _on_grid(column.floats, grid)
     fine = column.floats - coarse  # exact
     if len(column.pool) or column.low is not None:

@@ -72,7 +72,7 @@ def _latex_character(c: str) -> str:
         return f"${_MATH[c]}$"
     if c in _IN_T1_ONLY:
         return rf"{{\fontencoding{{T1}}\selectfont {c}}}"
-    letter, *marks = unicodedata.normalize("NFD", c)
+    letter, *marks = list(unicodedata.normalize("NFD", c))
     if letter.isascii() and letter.isalpha() and all(mark in _ACCENTS for mark in marks):
         for mark in marks:
             letter = f"\\{_ACCENTS[mark]}{{{letter}}}"

@@ -45,8 +45,7 @@ $body
 # In em. A fragment has to fit the narrowest of the standard article's one-column pages.
 _PAGE, _FRAGMENT_PAGE = 46.0, 32.0
 _TAG, _GAP, _INDENT = 3.5, 1.3, 2.0
-_LINES_ON_ONE_PAGE = 20
-_LONGEST_WORD = 24
+_LINES_ON_ONE_PAGE = 36
 
 
 def write_latex(document: doc.Document, *, fragment: bool = False, **notation: str) -> str:
@@ -99,13 +98,31 @@ class _Latex(Writer):
         return re.sub(r"(\\end\{(align|equation)\*?\}\n)\n(?=[a-z])", r"\1", text)
 
     def words(self, text: str) -> str:
-        longest = min(_LONGEST_WORD, max(int(self._room / 1.1), 1))
-        # Characters outside ASCII may be spelled out at length, so a line may break after each.
-        stretches = re.sub(rf"([!-~]{{{longest}}}|[^\0-\u024f])(?=\w)", "\\1\0", text).split("\0")
-        return r"\allowbreak{}".join(map(latex_text, stretches))
+        return latex_text(text)
 
     def inline_formula(self, tree: Node) -> str:
-        return " ".join(f"${line}$" for line in _fitted(self.math(tree), self._room))
+        return " ".join(f"${line}$" for line in _fitted(self.math(tree), self._room - 1))
+
+    def phrase(self, phrase: doc.Phrase) -> str:
+        """With a place to break wherever a stretch without spaces would be too wide."""
+        text, stretch = "", 0.0
+        for part in doc.parts_of(phrase):
+            for piece in self._unbreakable(part) if isinstance(part, str) else [part]:
+                latex = super().phrase(piece)
+                size = min(width(latex, text=True), self._room)
+                if piece == " ":
+                    stretch = size = 0
+                elif stretch and stretch + size > self._room:
+                    text, stretch = text + r"\allowbreak{}", 0
+                text, stretch = text + latex, stretch + size
+        return text
+
+    def _unbreakable(self, text: str) -> list[str]:
+        """Words and spaces; a word that is too wide, letter by letter."""
+        pieces = []
+        for word in re.findall(" |[^ ]+", text):
+            pieces += [word] if width(latex_text(word), text=True) <= self._room else list(word)
+        return pieces
 
     def _within(self, room: float, phrase: doc.Phrase) -> str:
         before, self._room = self._room, room
@@ -182,9 +199,10 @@ class _Latex(Writer):
             lines[0] = lines[0].removesuffix(r" \addlinespace") + r" \midrule"
         body, columns = "\n".join([r"\toprule", *lines, r"\bottomrule"]), f"{{{'l' * len(sizes)}}}"
         height = sum(max(width(text, text=True) for text in row) // cap + 1 for row in natural)
-        if height > _LINES_ON_ONE_PAGE:
+        if height * (2.6 if tall else 1) > _LINES_ON_ONE_PAGE:
             return _environment("longtable", body, columns)
-        return _environment("center", _environment("tabular", body, columns))
+        # As a display, a table stays on the page of the sentence that leads to it.
+        return _environment("equation*", _environment("tabular", body, columns))
 
     def _cell(self, phrase: doc.Phrase) -> str:
         if isinstance(phrase, Node) and r"\frac" in (math := self.math(phrase)):
@@ -199,10 +217,10 @@ class _Latex(Writer):
     def theorem(self, block: doc.Theorem) -> str:
         self.theorem_kinds.add(block.kind)
         # A title is set in a box that never breaks, so a long one opens the statement instead.
-        title, body = self.words(block.title), self.blocks(block.body)
+        title, body = self.phrase(block.title), self.blocks(block.body)
         if width(title, text=True) > self._page / 2:
             title, body = "", rf"\textup{{({title})}} {body}"
-        return _environment(block.kind.lower(), rf"\leavevmode {body}", f"[{title}]" * bool(title))
+        return _environment(block.kind.lower(), body, f"[{title}]" * bool(title))
 
     def proof(self, block: doc.Proof) -> str:
         body = self.blocks(block.body)

@@ -11,7 +11,8 @@ from exactbound.render import document as doc
 from exactbound.render.quantities import exact, name, range_formula, relation
 from exactbound.syntax.tree import Node, node
 
-MOST_ROWS = 30  # of any table: so that a summary fits a page
+MOST_ROWS = 30  # of a table in a derivation
+SUMMARY_ROWS = 14  # of a larger one, so that it fits a page
 _MOST_SUCCESSORS = 6
 _DIAGRAM_STATES, _DIAGRAM_ENTRIES, _DIAGRAM_NAME = 6, 18, 20
 
@@ -22,7 +23,9 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Sequence[Node], most: int, total: int | None = None) -> list[doc.Inline]:
     """The first few of `total` items, with commas, and how many are left out."""
-    parts: list[doc.Inline] = [part for item in items[:most] for part in (", ", item)][1:]
+    parts: list[doc.Inline] = []
+    for item in items[:most]:
+        parts += [", ", item] if parts else [item]
     rest = (len(items) if total is None else total) - most
     return [*parts, f" and {rest:,} more"] if rest > 0 else parts
 
@@ -56,7 +59,8 @@ def model_table(mdp: MDP) -> list[doc.Block]:
     model, dynamics = mdp.structure, mdp.structure.dynamics
     pairs = np.flatnonzero(model.action >= 0)
     rows: list[Sequence[doc.Phrase]] = []
-    for pair in pairs[:MOST_ROWS].tolist():
+    most = MOST_ROWS if len(pairs) <= MOST_ROWS else SUMMARY_ROWS
+    for pair in pairs[:most].tolist():
         entries = range(*dynamics.first_entry[pair : pair + 2].tolist())
         successors = [name(mdp.states[dynamics.successor[i]]) for i in entries[:_MOST_SUCCESSORS]]
         if len(entries) > 1:
@@ -68,7 +72,7 @@ def model_table(mdp: MDP) -> list[doc.Block]:
     certain = dynamics.widest == 1
     header = ["state", "action", "cost" if mdp.minimize else "reward"]
     grid = doc.Grid([*header, "next state" if certain else "next state: probability"], rows)
-    return [grid, *left_out(len(pairs), MOST_ROWS, "pair")]
+    return [grid, *left_out(len(pairs), most, "pair")]
 
 
 def model_diagram(mdp: MDP) -> list[doc.Block]:
@@ -81,15 +85,14 @@ def model_diagram(mdp: MDP) -> list[doc.Block]:
     lines: dict[tuple[int, int], list[Node]] = defaultdict(list)
     for entry, pair in enumerate(dynamics.source.tolist()):
         if model.action[pair] >= 0:
-            numbers = [exact(dynamics.reward[pair])]
+            paid = exact(dynamics.reward[pair])
             if (chance := dynamics.probability[entry]) != 1:
-                numbers.append(relation(node("words", "prob."), "=", exact(chance)))
+                paid = node("aside", paid, exact(chance))
             ends = int(dynamics.owner[pair]), int(dynamics.successor[entry])
-            lines[ends].append(
-                node("captioned", name(model.action_of(pair)), node("row", *numbers))
-            )
+            lines[ends].append(node("captioned", name(model.action_of(pair)), paid))
     arrows = [doc.Arrow(*ends, labels) for ends, labels in lines.items()]
-    caption = f"Each arrow shows an action and its {'cost' if mdp.minimize else 'reward'}."
+    chances = " (probability in brackets)" * (dynamics.widest > 1)
+    caption = f"Arrows show action: {'cost' if mdp.minimize else 'reward'}{chances}."
     return [doc.Diagram([name(x) for x in mdp.states], arrows, model.terminal.tolist(), caption)]
 
 

@@ -88,7 +88,7 @@ def _draw_table(axes: "Axes", table: Table, title: str, pieces: Sequence[Interva
         return
     shown = range(min(len(table), _MOST_CURVES))
     curves = [(_label(table.key(i)), table.pieces.map(itemgetter(i))) for i in shown]
-    some = f" (first {len(shown)} of {len(table):,})" * (len(table) > len(shown))
+    some = f"\n(first {len(shown)} of {len(table):,})" * (len(table) > len(shown))
     heading = ("state" if table.kind == "V" else "state, action") + some
     _draw_curves(axes, table.mdp, symbol, curves, heading)
     _mark_breakpoints(axes, pieces or [where for where, _ in table.pieces.items])
@@ -110,7 +110,8 @@ def _draw_entries(axes: "Axes", table: Table) -> None:
         axes.plot(places, values, ".", markersize=3)
     else:  # the range of each run of entries, so that no extreme is lost
         starts = places[:: len(values) // _MOST_DOTS + 1]
-        axes.vlines(starts, *(end.reduceat(values, starts) for end in (np.minimum, np.maximum)))
+        lows, highs = (end.reduceat(values, starts) for end in (np.minimum, np.maximum))
+        axes.vlines(starts, lows, highs)
 
 
 def _sampler(mdp: MDP, symbol: str) -> tuple[Floats, Callable[[Pieces[Number]], Floats]]:
@@ -135,7 +136,11 @@ def _draw_curves(
     points, sample = _sampler(mdp, symbol)
     heights = np.array([sample(curve) for _, curve in curves])
     lines = [axes.plot(points, row, linewidth=1.6)[0] for row in heights]
-    axes.legend(lines, [label for label, _ in curves], title=heading, fontsize="small")
+    if not heading:  # bounds often coincide, so each has its own dashes
+        for line, dashes in zip(lines, [(), (5, 2), (5, 2, 1, 2), (1, 2), (1, 4)], strict=False):
+            line.set_dashes(dashes)
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if lines[4:] else {}
+    axes.legend(lines, [label for label, _ in curves], title=heading, fontsize="small", **beside)
     axes.set_xlabel(Typesetter().symbol(symbol))
     axes.set_xlim(points[0], float(approximation(mdp.domain.ranges[symbol].high)))
     if mdp.discount == GAMMA:  # a pole at 1 would flatten all the rest
@@ -169,10 +174,6 @@ def _draw_bounds(axes: "Axes", report: Report) -> None:
     names = symbols_of(x for _, curve in curves for _, x in curve.items)
     if (symbol := report.guarantees.name or _the_symbol(names)) is not None:
         _draw_curves(axes, report.mdp, symbol, curves, "")
-        # Curves often coincide, so each has its own dashes.
-        for line, style in zip(axes.lines, ["-", "--", "-.", ":", (0, (1, 3))], strict=False):
-            line.set_linestyle(style)  # type: ignore[arg-type]
-        axes.legend(axes.lines, [label for label, _ in curves], fontsize="small")
         axes.set_ylabel("loss")
         return
     numbers = [curve.first for _, curve in curves]

@@ -16,7 +16,7 @@ from exactbound.numbers.ratfunc import Number, RatFunc
 from exactbound.numbers.symbolic import at_point
 from exactbound.render import document as doc
 from exactbound.render import terms
-from exactbound.render.models import listed, overview
+from exactbound.render.models import MOST_ROWS, left_out, listed, overview
 from exactbound.render.quantities import (
     difference,
     exact,
@@ -25,11 +25,14 @@ from exactbound.render.quantities import (
     pieces_text,
     range_formula,
     range_json,
+    relation,
     rounded,
     with_decimal,
 )
 from exactbound.render.tables import key_cells, policy_phrase, range_phrase
 from exactbound.syntax.tree import Node, node
+
+_MOST_PIECES_IN_FULL = 3
 
 
 class Figures(NamedTuple):
@@ -85,13 +88,26 @@ def place_phrase(report: Report, index: int) -> list[doc.Inline]:
 def bounds_blocks(report: Report) -> list[doc.Block]:
     pieces = report.guarantees.map(lambda proved: _figures(report, proved))
     places = {proved.epsilon_at for _, proved in report.guarantees.items}
-    place = [",", *place_phrase(report, places.pop())] if len(places) == 1 else []
+    place: list[doc.Inline] = [",", *place_phrase(report, places.pop())] if len(places) == 1 else []
     blocks: list[doc.Block] = [overview(report.mdp)]
+    if len(pieces.items) > _MOST_PIECES_IN_FULL:
+        epsilon = relation(terms.EPSILON, "=", node("norm", terms.residual_term(report.table.kind)))
+        least = pieces.map(lambda figures: (figures.epsilon, figures.bound))
+        return blocks + _by_range(least, [epsilon, "least bound on the loss"])
     for where, figures in pieces.items:
         if len(pieces.items) > 1:
             blocks.append(doc.Paragraph(range_phrase(pieces.name, where)))
         blocks += _piece_blocks(report, _on_piece(figures, pieces.name, where), place)
     return blocks
+
+
+def _by_range(pieces: Pieces[Any], header: list[doc.Phrase]) -> list[doc.Block]:
+    """A row for each piece, whose value is a tuple of numbers."""
+    rows = [
+        [range_formula(str(pieces.name), where), *map(exact, _on_piece(row, pieces.name, where))]
+        for where, row in pieces.items[:MOST_ROWS]
+    ]
+    return [doc.Grid(["for", *header], rows), *left_out(len(pieces.items), MOST_ROWS, "piece")]
 
 
 def _on_piece(value: Any, symbol: str | None, where: Interval) -> Any:
@@ -149,15 +165,12 @@ def loss_blocks(report: Report) -> list[doc.Block]:
     whose = "the worst greedy policy" if report.own_policy is None else "the given policy"
     losses = report.outcomes.map(lambda outcome: outcome.loss)
     blocks: list[doc.Block] = []
-    if losses.name is not None and len(losses.items) > 1:
-        rows = [
-            [range_formula(losses.name, where), with_decimal(at_point(x, losses.name, where))]
-            for where, x in losses.items
-        ]
-        blocks += [doc.Paragraph(f"True loss of {whose}:"), doc.Grid([], rows)]
+    if len(losses.items) > 1:
+        blocks.append(doc.Paragraph(f"True loss of {whose}:"))
+        blocks += _by_range(losses.map(lambda loss: (loss,)), ["loss"])
     else:
         state = _if_decided(report, "loss_at") if losses.first else None
-        place = [] if state is None else [", at state ", name(state)]
+        place: list[doc.Inline] = [] if state is None else [", at state ", name(state)]
         blocks.append(
             doc.paragraph(f"True loss of {whose}: ", with_decimal(losses.first), *place, ".")
         )

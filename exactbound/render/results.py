@@ -15,7 +15,7 @@ from exactbound.render import document as doc
 from exactbound.render.latex import write_latex
 from exactbound.render.markdown import write_markdown
 from exactbound.render.models import MOST_ROWS, model_blocks
-from exactbound.render.reports import loss_blocks, report_json
+from exactbound.render.reports import report_json
 from exactbound.render.solutions import solution_blocks, solution_json, worked_solution
 from exactbound.render.tables import LISTED_ROWS, table_blocks, table_json
 from exactbound.render.text import write_text
@@ -55,17 +55,12 @@ def to_json(result: object) -> dict[str, Any]:
 @singledispatch
 def to_text(result: object, **notation: str) -> str:
     """The short form that the command prints."""
-    return write_text(summary(result), **_checked(notation))
-
-
-def loss_text(report: Report, **notation: str) -> str:
-    """The end of a report's text: what `to_text(report.bounds_only())` leaves out."""
-    return write_text(loss_blocks(report), **_checked(notation))
+    return write_text(summary(result), **_checked(result, notation))
 
 
 def explain(result: object, **notation: str) -> str:
     """The derivation as plain text. The notation is chosen as for `to_latex`."""
-    return write_text(derivation(result), **_checked(notation))
+    return write_text(derivation(result), **_checked(result, notation))
 
 
 def to_latex(
@@ -80,28 +75,38 @@ def to_latex(
 
     `operator` is B or T, `state` is x or s, and `discount` is gamma, lambda or beta.
     """
-    notation = _checked({"operator": operator, "state": state, "discount": discount})
+    notation = _checked(result, {"operator": operator, "state": state, "discount": discount})
     return write_latex([*derivation(result), *_notice(result)], fragment=fragment, **notation)
 
 
 def to_markdown(result: object, **notation: str) -> str:
     """The short form as Markdown with mathematics, which is what Jupyter displays."""
-    return write_markdown([*summary(result), *_notice(result)], **_checked(notation))
+    return write_markdown([*summary(result), *_notice(result)], **_checked(result, notation))
 
 
-def _checked(notation: dict[str, str]) -> dict[str, str]:
-    chosen = {role: _GREEK.get(letter, letter) for role, letter in notation.items()}
+def _checked(result: object, notation: dict[str, str]) -> dict[str, str]:
+    chosen = {
+        role: _GREEK.get(letter, letter.removeprefix("\\")) for role, letter in notation.items()
+    }
     for role, letter in chosen.items():
         if role not in NOTATIONS:
             raise TypeError(f"unexpected keyword argument {role!r}")
         if letter not in NOTATIONS[role]:
             raise InvalidInput(f"{role} is {quoted(letter)}: choose {' or '.join(NOTATIONS[role])}")
+    mdp, letter = _model_of(result), chosen.get("discount", "gamma")
+    if mdp is not None and letter != "gamma" and letter in mdp.domain.ranges:
+        raise InvalidInput(f"{letter} is a symbol of the model, so it cannot be the discount too")
     return chosen
 
 
+def _model_of(result: object) -> MDP | None:
+    mdp = getattr(result, "mdp", result)
+    return mdp if isinstance(mdp, MDP) else None
+
+
 def _notice(result: object) -> list[doc.Block]:
-    mdp = result.mdp if isinstance(result, Table | Solution | Report) else result
-    return [doc.Paragraph(f"Note: {mdp.notice}.")] if isinstance(mdp, MDP) and mdp.notice else []
+    mdp = _model_of(result)
+    return [doc.Paragraph(f"Note: {mdp.notice}.")] if mdp is not None and mdp.notice else []
 
 
 def _with_notice(mdp: MDP, fields: dict[str, Any]) -> dict[str, Any]:

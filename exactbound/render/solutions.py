@@ -1,5 +1,6 @@
 """The result of `solve`: its short form, its derivation and its JSON."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +14,7 @@ from exactbound.render import document as doc
 from exactbound.render import terms
 from exactbound.render.models import (
     MOST_ROWS,
+    SUMMARY_ROWS,
     counted,
     fits_a_page,
     left_out,
@@ -55,7 +57,8 @@ def _values_grid(piece: Piece, most: int) -> list[doc.Block]:
     mdp = piece.mdp
     actions = [actions_phrase(mdp, _best(piece), x) for x in range(min(len(mdp.states), most))]
     values = entry_of(terms.OPTIMAL_VALUES, "V"), piece.values.pieces.first
-    return columns_grid(mdp, "V", [values, ("optimal actions", actions)], most)
+    columns: list[tuple[doc.Phrase, Sequence[Any]]] = [values, ("optimal actions", actions)]
+    return columns_grid(mdp, "V", columns[::-1] if mdp.symbols else columns, most)  # long ones last
 
 
 def solution_blocks(solution: Solution, most: int) -> list[doc.Block]:
@@ -113,7 +116,8 @@ def worked_solution(solution: Solution) -> list[doc.Block]:
     """The model; then for each piece a policy, its linear system, and the Bellman check."""
     mdp, pieces = solution.mdp, solution.pieces
     if not fits_a_page(mdp):
-        return solution_blocks(solution, MOST_ROWS)
+        rows = MOST_ROWS if len(mdp.states) <= 20 and not mdp.symbols else SUMMARY_ROWS
+        return solution_blocks(solution, rows)
     blocks = model_blocks(mdp)
     if len(pieces) > 1:
         blocks += _partition(solution, MOST_ROWS)

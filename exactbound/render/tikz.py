@@ -1,6 +1,7 @@
 """A small model as a TikZ picture: states on a circle, and loops that point outward."""
 
 import math
+from itertools import combinations, permutations
 
 from exactbound.render.document import Arrow, Diagram
 from exactbound.render.typesetting import Typesetter
@@ -19,9 +20,9 @@ def picture(diagram: Diagram, typeset: Typesetter) -> str:
         for line in lines
         if arrow.source != arrow.target
     ]
-    side = max(3.2, 1.4 + _CM_PER_EM * (max(between, default=0) + max(map(width, names))))
+    side = max(3.6, 1.8 + _CM_PER_EM * (max(between, default=0) + max(map(width, names))))
     radius = side / (2 * math.sin(math.pi / count)) if count > 1 else 0
-    angles = [180 - 360 * i // count for i in range(count)]
+    angles = [180 - 360 * seat // count for seat in _seats(diagram)]
     lines = [
         r"\begin{tikzpicture}[>=stealth, shorten >=1pt, every node/.style={font=\small, "
         r"align=center}, state/.style={draw, rounded corners=4mm, minimum size=8mm}]"
@@ -39,6 +40,18 @@ def picture(diagram: Diagram, typeset: Typesetter) -> str:
     return "\n".join([*lines, r"\end{tikzpicture}"])
 
 
+def _seats(diagram: Diagram) -> tuple[int, ...]:
+    """Each state's place on the circle, such that the fewest arrows cross, and then are long."""
+    count = len(diagram.states)
+
+    def clutter(seats: tuple[int, ...]) -> tuple[int, int]:
+        chords = [sorted((seats[arrow.source], seats[arrow.target])) for arrow in diagram.arrows]
+        crossings = sum(a < c < b < d for (a, b), (c, d) in combinations(sorted(chords), 2))
+        return crossings, sum(1 < b - a < count - 1 for a, b in chords)
+
+    return min(((0, *others) for others in permutations(range(1, count))), key=clutter)
+
+
 def _route(arrow: Arrow, angles: list[int], two_way: bool) -> tuple[str, str]:
     """The options of an arrow's path and of its label."""
     start, end = angles[arrow.source], angles[arrow.target]
@@ -49,6 +62,6 @@ def _route(arrow: Arrow, angles: list[int], two_way: bool) -> tuple[str, str]:
     # The label goes on the outer side of a bent arrow; else on the side away from the centre.
     rightward = x1 - x0 > 1e-9 or (abs(x1 - x0) <= 1e-9 and y1 < y0)
     above = rightward if two_way else y0 + y1 > -1e-9
-    is_side = (arrow.source - arrow.target) % len(angles) in (1, len(angles) - 1)
+    is_side = min((start - end) % 360, (end - start) % 360) <= 360 / len(angles) + 1
     place = f"sloped, {'above' if above else 'below'}" + ", pos=0.3" * (not is_side)
     return "bend left=14" if two_way else "", place

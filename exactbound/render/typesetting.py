@@ -10,6 +10,7 @@ over(op, index, x)        max, min or sum over an index
 applied(letter, x...)     R(x, a)
 and_so_on(digits)         0.707…
 captioned(x, y)           x: y
+aside(x, y)               x [y]
 given(x, y)               x | y
 """
 
@@ -68,6 +69,9 @@ class Typesetter(Notation):
 
     def captioned(self, caption: Node, x: Node) -> str:
         return self(caption) + (r"\colon " if self.latex else ": ") + self(x)
+
+    def aside(self, x: Node, remark: Node) -> str:
+        return self(x) + (r"\;" if self.latex else " ") + f"[{self(remark)}]"
 
     def generic_state(self) -> str:
         return self.state

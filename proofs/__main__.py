@@ -1,0 +1,3 @@
+from proofs.tight_examples import findings, show
+
+raise SystemExit(show(findings()))

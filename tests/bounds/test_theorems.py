@@ -1,0 +1,61 @@
+"""The paper's three lemmas and two theorems on random rational models, ties and γ = 0 included."""
+
+from itertools import product
+
+from hypothesis import given
+
+import exactbound as eb
+from tests.strategies import cases, quick
+
+
+@quick
+@given(cases())
+def test_lemma_3_1(case):
+    mdp, V, h = case.mdp, eb.value_table(case.mdp, case.V), 1 / (1 - case.gamma)
+    own = eb.norm(eb.residual(mdp, V, policy=case.policy))
+    assert eb.norm(V - eb.evaluate(mdp, case.policy)) <= own * h
+    assert eb.norm(V - eb.solve(mdp).values) <= eb.norm(eb.residual(mdp, V)) * h
+
+
+@quick
+@given(cases())
+def test_lemma_4_1(case):
+    mdp = case.mdp
+    distance = eb.norm(eb.q_table(mdp, case.Q) - case.other_Q)
+    for policy in (None, case.policy):
+        one, other = (eb.state_values(mdp, Q, policy) for Q in (case.Q, case.other_Q))
+        assert eb.norm(one - other) <= distance
+
+
+@quick
+@given(cases())
+def test_lemma_4_2(case):
+    mdp, Q, h = case.mdp, eb.q_table(case.mdp, case.Q), 1 / (1 - case.gamma)
+    own = eb.norm(eb.residual(mdp, Q, policy=case.policy))
+    assert eb.norm(Q - eb.evaluate_q(mdp, case.policy)) <= own * h
+    assert eb.norm(Q - eb.solve(mdp).q_values) <= eb.norm(eb.residual(mdp, Q)) * h
+
+
+def check_theorem(table, weight):
+    """Both bounds, for every greedy policy; the second on the table raised until it applies."""
+    mdp = table.mdp
+    best = eb.solve(mdp).values
+    raised = table + max(eb.residual(mdp, table).values()) / (1 - mdp.gamma)
+    assert eb.at_most(eb.backup(mdp, raised), raised)
+    assert eb.at_most(best, raised if table.kind == "V" else eb.state_values(mdp, raised))
+    for values, factor in ((table, 2), (raised, 1)):
+        bound = factor * weight * eb.norm(eb.residual(mdp, values)) / (1 - mdp.gamma)
+        for policy in product(*eb.greedy_actions(mdp, values).values()):
+            assert eb.at_most(best - eb.evaluate(mdp, list(policy)), bound)
+
+
+@quick
+@given(cases())
+def test_theorem_3_1(case):
+    check_theorem(eb.value_table(case.mdp, case.V), case.gamma)
+
+
+@quick
+@given(cases())
+def test_theorem_4_1(case):
+    check_theorem(eb.q_table(case.mdp, case.Q), 1)
