@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from exactbound import __version__
 
+_DISCOUNTS = ("gamma", "lambda", "beta")
 _EXAMPLES = """\
 examples:
   exactbound check proofs/williams_baird.claims
@@ -109,9 +110,9 @@ def _output(command: ArgumentParser, *, plots: bool = False) -> None:
     add("--fragment", action="store_true", help="with --latex: no preamble, for \\input")
     if plots:
         add("--plot", metavar="OUT.png", help="write a picture: .png, .svg or .pdf")
-    add("--operator", default="B", metavar="T", help="the Bellman operator's letter (B)")
-    add("--state", default="x", metavar="s", help="a state's letter (x)")
-    add("--discount", default="gamma", metavar="beta", help="the discount's letter (gamma)")
+    add("--operator", default="B", choices=("B", "T"), help="the Bellman operator's letter")
+    add("--state", default="x", choices=("x", "s"), help="a state's letter")
+    add("--discount", default="gamma", choices=_DISCOUNTS, help="the discount's letter")
 
 
 def _setting(text: str) -> tuple[str, str]:

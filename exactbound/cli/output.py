@@ -21,8 +21,6 @@ def check_destinations(args: Namespace) -> None:
         raise InvalidInput("--fragment goes with --latex OUT.tex")
     if given.get("plot") and Path(args.plot).suffix.lower() not in _PICTURES:
         raise InvalidInput(f"{args.plot}: a picture's name ends in {', '.join(_PICTURES)}")
-    if not given.get("discount", "gamma").lstrip("\\").isalpha():
-        raise InvalidInput("--discount names a letter, such as beta: give a value with --gamma")
     inputs = [*given.get("files", []), *map(given.get, ("model", "values", "q", "policy"))]
     outputs = ["latex", "plot", "target", *["certificate"] * (args.command == "check")]
     taken = {Path(name).resolve() for name in inputs if name}

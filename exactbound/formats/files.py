@@ -14,6 +14,7 @@ from exactbound.errors import InvalidInput, quoted
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+_ALL_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _HOW_TO_SAVE = 'not UTF-8 text: save it with the encoding UTF-8 (in Excel, as "CSV UTF-8")'
 
 
@@ -59,12 +60,14 @@ def parse_json(text: str) -> Any:
     >>> parse_json('{"a": [1, 0.10]}')
     {'a': [1, '0.10']}
     """
+    # Python refuses to read very long integers. A hook for all of them would double the time.
+    long = b"0" * 600 in text.encode(errors="replace").translate(_ALL_ZEROS)
     try:
         return json.loads(
             text,
             parse_float=Digits,
             parse_constant=Digits,
-            parse_int=lambda digits: int(digits) if len(digits) < 600 else Digits(digits),
+            parse_int=(lambda x: int(x) if len(x) < 600 else Digits(x)) if long else None,
             object_pairs_hook=_without_repeats,
         )
     except json.JSONDecodeError as error:

@@ -46,7 +46,7 @@ def load_q(mdp: MDP, path: FilePath) -> Table:
     """Q: by state and then by action, or the columns state,action,value."""
     layouts = [("state", "action", "value")]
     with naming(path):
-        return read_table(mdp, _content(mdp, path, "q_values", _ACTION | _VALUE, layouts), "Q")
+        return read_table(mdp, _content(mdp, path, "q", _ACTION | _VALUE, layouts), "Q")
 
 
 def load_policy(mdp: MDP, path: FilePath) -> Policy:

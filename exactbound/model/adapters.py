@@ -8,7 +8,7 @@ import numpy as np
 from exactbound.errors import InvalidModel, quoted
 from exactbound.model.build import Structure, Transitions, columns_of, numbered
 from exactbound.model.labels import Labels
-from exactbound.numbers.column import Floats, Ints
+from exactbound.numbers.column import Floats, Ints, objects
 
 TERMINATED = "terminated"  # the sink that Gymnasium's flag of that name leads to
 
@@ -48,7 +48,20 @@ def _array(values: Any, name: str) -> np.ndarray:
         array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     except ValueError:
         raise InvalidModel(f"{name} is ragged: its rows differ in length") from None
-    return array.astype(object) if array.dtype.kind in "US" else array
+    # A list of mixed types must not pass through numpy's common type, which may round them.
+    rounds = array.dtype.kind == "f" and isinstance(values, list | tuple) and _is_large(array)
+    return np.array(values, dtype=object) if rounds or array.dtype.kind in "US" else array
+
+
+def _is_large(array: np.ndarray) -> bool:
+    return array.itemsize == 8 and bool((np.isfinite(array) & (np.abs(array) >= 2**53)).any())
+
+
+def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Numbers end to end, each with its own type, which says how it was rounded."""
+    if len({part.dtype for part in parts}) == 1:
+        return np.concatenate(parts)
+    return objects(x for part in parts for x in part)
 
 
 def _sparse(matrix: Any, name: str) -> _Sparse:
@@ -77,7 +90,8 @@ def mdptoolbox_transitions(P: Any, R: Any) -> Transitions:
     for a, matrix in enumerate(matrices):
         if matrix.shape != (states, states):
             raise InvalidModel(f"P[{a}] has shape {matrix.shape}, not ({states}, {states})")
-    source, target, data = (np.concatenate([m[i] for m in matrices]) for i in (1, 2, 3))
+    source, target = (np.concatenate([m[i] for m in matrices]) for i in (1, 2))
+    data = _joined([m.data for m in matrices])
     action = np.arange(actions, dtype=np.int32).repeat([len(m.row) for m in matrices])
 
     listed = isinstance(R, Sequence) or getattr(R, "dtype", None) == np.dtype(object)
@@ -85,7 +99,7 @@ def mdptoolbox_transitions(P: Any, R: Any) -> Transitions:
     if listed and len(R) == actions and all(getattr(r, "shape", ()) == (states,) * 2 for r in R):
         tables = [r.tocsr() if hasattr(r, "tocsr") else r for r in R]
         picked = [r[m.row, m.column] for r, m in zip(tables, matrices, strict=True)]
-        reward = np.concatenate([np.asarray(values).ravel() for values in picked])
+        reward = _joined([np.asarray(values).ravel() for values in picked])
     elif (reward := _array(R, "R")).shape == (actions, states, states):
         reward = reward[action, source, target]
     elif reward.shape == (states, actions):

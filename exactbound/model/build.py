@@ -164,7 +164,7 @@ def build(
     _refuse_poles(paid.meant, ranges)
 
     key = rows.source.astype(np.int64) * len(rows.actions) + rows.action
-    order = np.lexsort((rows.target, key)) if not _is_sorted(key, rows.target) else None
+    order = _sorting(key, rows.target, len(rows.states))
     if order is not None:
         key, chances = key[order], chances.take(order)
         index = order if index is None else index[order]
@@ -192,9 +192,12 @@ def build(
     return _with_terminals(rows, state, action, entries, reward, rounding)
 
 
-def _is_sorted(key: Ints, target: Ints) -> bool:
-    same, rising = key[1:] == key[:-1], key[1:] > key[:-1]
-    return bool((rising | (same & (target[1:] >= target[:-1]))).all())
+def _sorting(key: Ints, target: Ints, states: int) -> Ints | None:
+    """The order by pair and then by target; None if the rows are in it."""
+    if int(key.max()) * states >= 2**62:
+        key = np.unique(key, return_inverse=True)[1]
+    whole = key * states + target  # one sort that exploits sorted runs is far quicker than lexsort
+    return None if (whole[1:] >= whole[:-1]).all() else whole.argsort(kind="stable")
 
 
 def _refuse_poles(rewards: Column, ranges: Mapping[str, Interval]) -> None:
@@ -251,7 +254,10 @@ class _Entries(NamedTuple):
         first, target, probability, reward = rows._keep(runs[:-1])
         if reward is not None and rows.reward is not None:
             paid = np.add.reduceat(chances * rows.reward.take(entries).exact, packed[:-1])
-            reward = reward.replaced(repeated, paid / totals)
+            mean = paid / totals
+            # Where a symbolic probability vanishes, a mean may have a pole: keep only R(x, a) then.
+            polynomial = all(x.den.is_constant() for x in mean if isinstance(x, RatFunc))
+            reward = reward.replaced(repeated, mean) if polynomial else None
         return _Entries(first, target, probability.replaced(repeated, totals), reward)
 
 
@@ -267,7 +273,9 @@ def _with_terminals(
     counts = np.bincount(state, minlength=len(rows.states))
     first, target, probability, by_entry = entries
     if len(terminal):
-        _refuse_any(terminal[counts[terminal] > 0], rows, "is terminal, but has transitions")
+        if len(busy := terminal[counts[terminal] > 0]):
+            name = quoted(rows.states[busy[0]])
+            raise InvalidModel(f"state {name} is terminal, but has transitions")
         counts[terminal] = 1
         added = len(terminal)
         order = np.concatenate([state, terminal]).argsort(kind="stable")
@@ -277,8 +285,8 @@ def _with_terminals(
         by_entry = None if by_entry is None else by_entry.extended(ZERO, added).take(picked)
         reward = reward.extended(ZERO, added).take(order)
         action = np.concatenate([action, np.full(added, -1)])[order]
-    advice = "has no transitions: add some, or list it as terminal"
-    _refuse_any((counts == 0).nonzero()[0], rows, advice)
+    if not counts.all():
+        raise InvalidModel(_without_transitions(rows.states, int(counts.argmin())))
     arrays = map(frozen, (offsets(counts), first, target.astype(np.int32)))
     dynamics = Dynamics(next(arrays), next(arrays), next(arrays), probability, reward)
     action = frozen(action.astype(np.int32))
@@ -287,6 +295,9 @@ def _with_terminals(
     )
 
 
-def _refuse_any(states: Ints, rows: Transitions, fault: str) -> None:
-    if len(states):
-        raise InvalidModel(f"state {quoted(rows.states[states[0]])} {fault}")
+def _without_transitions(states: Labels, state: int) -> str:
+    name, advice = states[state], "add some, or list it as terminal"
+    for other in states:
+        if other != name and str(other).strip().casefold() == str(name).strip().casefold():
+            advice = f"it differs from {quoted(other)} only by case or spacing"
+    return f"state {quoted(name)} has no transitions: {advice}"

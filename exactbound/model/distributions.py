@@ -13,7 +13,8 @@ from exactbound.numbers.floats import snap
 from exactbound.numbers.formula import brief, brief_range
 from exactbound.numbers.interval import Interval
 from exactbound.numbers.ratfunc import Number, RatFunc
-from exactbound.numbers.reading import Place, Reading, largest_change
+from exactbound.numbers.rational import ZERO, to_float
+from exactbound.numbers.reading import Place, Reading, largest_change, rounded_up
 
 _EPSILONS_PER_ENTRY = 4
 _DECIMAL_TOLERANCE = 1e-8
@@ -31,33 +32,42 @@ def distributions(
     """Rows `first` of `reading` as true distributions, and the largest change to an entry."""
     column = reading.meant
     _refuse_negative(column, first, ranges, place, error)
-    missing = np.flatnonzero(~_sums_to_one(column, first))
-    if not len(missing):
+    whole = _sums_to_one(column, first)
+    if whole.all():
         return column, largest_change(column, reading.literal)
 
+    missing = np.flatnonzero(~whole)
     entries, packed = members(first, missing)
     part = reading.take(entries)
+    given = part.literal.pooled() if part.literal.symbols else part.literal
+    short = 1 - np.add.reduceat(given.exact if given.high is None else given.high, packed[:-1])
     allowed = _allowance(part, packed)
-    if part.literal.symbols:
-        allowed[:] = 0  # only exact rows may stand beside symbols
-    gaps = np.abs(1 - np.add.reduceat(part.literal.floats, packed[:-1])) if allowed.any() else 1
-    if (refused := (gaps > allowed) | (allowed == 0)).any():
-        row = missing[refused.argmax()]
-        total = column.take(np.arange(first[row], first[row + 1])).exact.sum()
-        raise error(f"{place(int(row))}: {_describe_sum(total)}")
+    if given.symbols:  # a row with a symbol must sum to 1 as it stands
+        symbolic = [isinstance(p, RatFunc) for p in given]
+        allowed[np.logical_or.reduceat(symbolic, packed[:-1])] = 0
+    if (row := _first_refused(short, allowed)) is not None:
+        total = part.meant.take(np.arange(packed[row], packed[row + 1])).exact.sum()
+        raise error(f"{place(int(missing[row]))}: {_describe_sum(total)}")
 
-    moved = largest_change(column, reading.literal)
-    if part.literal.high is not None:
-        column, entries, packed = _complete_floats(column, entries, packed, part.literal.floats)
-        part = reading.take(entries)
-        moved = max(moved, float(np.max(gaps)) + 2**-52 * int(np.diff(first).max()))
+    kept = reading.take(members(first, np.flatnonzero(whole))[0])
+    moved, decimal = largest_change(kept.meant, kept.literal), snapping and np.any(part.decimal)
+    if given.high is not None:
+        column, left, change = _complete_floats(column, entries, packed, given.high)
+        inner, packed = members(packed, left)
+        entries, given, moved = entries[inner], given.take(inner), max(moved, change)
+        short = 1 - np.add.reduceat(given.exact, packed[:-1])
     if len(entries):
-        literal = part.literal.exact
-        exact = _complete_exactly(part, packed, snapping)
-        column = column.replaced(entries, exact)
-        if change := max(map(abs, exact - literal)):
-            moved = max(moved, math.nextafter(float(change), math.inf))
+        exact, change = _complete_exactly(given.exact, packed, short, bool(decimal))
+        changed = np.flatnonzero(exact != column.take(entries).exact)
+        column, moved = column.replaced(entries[changed], exact[changed]), max(moved, change)
     return column, moved
+
+
+def _first_refused(short: Objects, allowed: Floats) -> int | None:
+    if short.dtype != float:
+        short = np.array([math.inf if isinstance(x, RatFunc) else to_float(x) for x in short])
+    refused = (np.abs(short) > allowed) | (allowed == 0)
+    return int(refused.argmax()) if refused.any() else None
 
 
 def _refuse_negative(
@@ -67,13 +77,13 @@ def _refuse_negative(
     place: Place,
     error: type[InvalidInput],
 ) -> None:
-    doubtful = [
-        not possible_signs(p, ranges) <= {0, 1} if isinstance(p, RatFunc) else p < 0
-        for p in column.pool
-    ]
-    if not any(doubtful) and column.high is None:
+    if column.symbols:
+        doubtful = np.array([not possible_signs(p, ranges) <= {0, 1} for p in column.pool])
+    else:
+        doubtful = column.pool < ZERO
+    if not doubtful.any() and column.high is None:
         return
-    negative = np.array([*doubtful, False])[column.codes]
+    negative = np.append(doubtful, False)[column.codes]
     if column.high is not None:
         negative |= column.high < 0
     if negative.any():
@@ -119,23 +129,23 @@ def _describe_sum(total: Number) -> str:
     if isinstance(total, RatFunc):
         return f"probabilities sum to {brief(total)}, not 1"
     gap = f"{'short' if total < 1 else 'over'} by {brief(abs(1 - total))}"
+    if total > 20_000:
+        return f"probabilities sum to {brief(total)}: has a spreadsheet made a date of a fraction?"
     advice = '. If 0.333 stands for a third, write "1/3"' if abs(1 - total) * 50 < 1 else ""
     return f"probabilities sum to {brief(total)}, {gap}{advice}"
 
 
-def _first_largest(floats: Floats, first: Ints) -> Ints:
-    largest = np.flatnonzero(
-        floats == np.maximum.reduceat(floats, first[:-1])[group_of_each(first)]
-    )
+def _first_largest(p: Floats | Objects, first: Ints) -> Ints:
+    largest = np.flatnonzero(p == np.maximum.reduceat(p, first[:-1]).repeat(np.diff(first)))
     return largest[largest.searchsorted(first[:-1])]
 
 
 def _complete_floats(
     column: Column, entries: Ints, first: Ints, p: Floats
-) -> tuple[Column, Ints, Ints]:
+) -> tuple[Column, Ints, float]:
     """Give each row's remainder to its largest entry, in floats but without error.
 
-    Returns the column, and the entries and offsets of the rows that floats cannot hold.
+    Returns the column, the rows that floats cannot hold, and the largest remainder of the others.
     """
     # The parts on a grid of 2^-50 add exactly. The rests, and the remainder, are multiples of the
     # least entry's last bit, so they too are exact while they stay below that entry.
@@ -148,22 +158,31 @@ def _complete_floats(
     codes[entries], high[entries] = BINARY, p
     high[entries[largest]] = rounded = p[largest] + remainder
     low[entries[largest]] = remainder - (rounded - p[largest])
-    left, packed = members(first, np.flatnonzero(~fits))
-    return Column(codes, column.pool, high, low), entries[left], packed
+    change = float(np.abs(remainder).max(where=fits, initial=0))
+    return Column(codes, column.pool, high, low), np.flatnonzero(~fits), change
 
 
-def _complete_exactly(part: Reading, first: Ints, snapping: bool) -> Objects:
-    exact = part.literal.exact
-    largest = _first_largest(part.literal.floats, first)
-    exact[largest] += 1 - np.add.reduceat(exact, first[:-1])
-    if snapping and np.any(part.decimal):
-        # Decimals in a file are mostly printed floats: 0.3333333333333333 three times is thirds.
-        simple = snap(part.literal.floats, probability=True)
-        rows = np.flatnonzero(np.logical_and.reduceat(simple.codes != BINARY, first[:-1]))
-        if len(rows):
-            entries, packed = members(first, rows)
-            candidate = simple.take(entries).exact
-            whole = (np.add.reduceat(candidate, packed[:-1]) == 1)[group_of_each(packed)]
-            whole &= np.logical_and.reduceat(candidate != 0, packed[:-1])[group_of_each(packed)]
-            exact[entries[whole]] = candidate[whole]
-    return exact
+def _complete_exactly(
+    p: Objects, first: Ints, short: Objects, decimal: bool
+) -> tuple[Objects, float]:
+    """The rows, each `short` of 1, made whole; and the largest change."""
+    exact = p.copy()
+    exact[_first_largest(p, first)] += short
+    if not decimal:
+        return exact, rounded_up(np.abs(short).max())
+    # Decimals in a file are mostly printed floats: 0.3333333333333333 three times is thirds.
+    rows = np.flatnonzero(_as_simple(p[first[:-1]]).codes != BINARY)  # rules out most, cheaply
+    entries, packed = members(first, rows)
+    simple = _as_simple(p[entries])
+    candidate = simple.exact
+    faithful = (simple.codes != BINARY) & ((candidate != 0) == (p[entries] != 0))
+    whole = np.logical_and.reduceat(faithful, packed[:-1])
+    whole &= np.add.reduceat(candidate, packed[:-1]) == 1
+    chosen = whole[group_of_each(packed)]
+    exact[entries[chosen]] = candidate[chosen]
+    changes = np.concatenate([np.delete(short, rows[whole]), (candidate - p[entries])[chosen]])
+    return exact, rounded_up(np.abs(changes).max())
+
+
+def _as_simple(p: Objects) -> Column:
+    return snap(p.astype(float), probability=True)

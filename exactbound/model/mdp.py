@@ -12,7 +12,7 @@ from exactbound.model.build import FloatRule, Structure, Transitions, build, col
 from exactbound.model.display import Displayed
 from exactbound.model.dynamics import Dynamics
 from exactbound.model.labels import Label, Labels
-from exactbound.model.listing import Listing, Row, listing
+from exactbound.model.listing import Listing, Row, converted, listing
 from exactbound.model.parameters import read_discount, read_ranges, reader_for
 from exactbound.numbers.column import Floats
 from exactbound.numbers.formula import brief, brief_range
@@ -73,6 +73,8 @@ class MDP(Displayed):
     @staticmethod
     def from_quantecon(ddp: Any, gamma: Any = None, **options: Unpack[Options]) -> "MDP":
         """From a DiscreteDP in either formulation. `gamma` overrides its beta."""
+        if not all(hasattr(ddp, name) for name in ("R", "Q", "beta")):
+            raise InvalidModel(f"expected a QuantEcon DiscreteDP, not {quoted(ddp)}")
         indices = getattr(ddp, "s_indices", None), getattr(ddp, "a_indices", None)
         rows = adapters.quantecon_transitions(ddp.R, ddp.Q, *indices)
         return MDP.from_numbered(rows, ddp.beta if gamma is None else gamma, **options)
@@ -190,10 +192,12 @@ class MDP(Displayed):
     def subs(self, values: Mapping[Any, Any]) -> "MDP":
         """The model with numbers in place of some symbols."""
         point = self.domain_point(values)
-        rows = [(*row[:3], *(substitute(x, point) for x in row[3:])) for row in self.exact_rows()]
+        *names, probability, reward = self.listed()
+        numbers = (converted(c, lambda x: substitute(x, point)) for c in (probability, reward))
+        rows = Transitions._make([*names, *numbers, self.structure.terminal.tolist(), None, None])
         ranges = {n: side for n, side in self.domain.ranges.items() if n not in point}
         discount = substitute(self.discount, point)
-        model = MDP.from_transitions(rows, discount, terminal=self.terminal, parameters=ranges)
+        model = MDP.from_numbered(rows, discount, parameters=ranges)
         structure = replace(model.structure, rounding=self.structure.rounding)
         domain = Domain(model.domain.ranges, self.domain.known_as)
         return replace(self, structure=structure, discount=discount, domain=domain)

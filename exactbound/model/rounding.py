@@ -1,5 +1,7 @@
 """What reading floats changed, and how far that can have moved any value."""
 
+import math
+import sys
 from dataclasses import dataclass
 
 from gmpy2 import mpq
@@ -22,13 +24,13 @@ class Rounding:
         if not largest:
             return None
         changed = f"rounded numbers were read as exact ones (largest change {_up(largest)})"
-        size = self.reward_size or reward_size
-        if size is None or size == float("inf"):
+        size = reward_size if self.reward_size is None else self.reward_size
+        if size is None or size >= sys.float_info.max:
             return f"{changed}; with these rewards no bound on the effect is proved"
         # Let V be a value (optimal, or of a policy) of the model as read, so |V| <= size/(1 - γ).
         # The backup of the numbers as given moves V by at most `push + drift * |V|`, and contracts
         # by `γ + drift`. So its fixed point is within (push + drift * |V|)/(1 - γ - drift) of V.
-        row, size = mpq(self.row) * (1 + mpq(1, 2**40)), mpq(size) * (1 + mpq(1, 2**40))
+        row, size = (mpq(math.nextafter(x, math.inf)) for x in (self.row, size))  # as they round
         push = mpq(self.reward) * (1 + row) + row * size
         drift = mpq(gamma_moved) * (1 + row) + row
         if isinstance(gamma, RatFunc):
