@@ -80,15 +80,18 @@ def bound_title(report: Report, bound: str) -> list[doc.Inline]:
     return [{"residual": theorem, "span": "span bound", "any_policy": "any policy"}[bound]]
 
 
-def place_phrase(report: Report, index: int) -> list[doc.Inline]:
+def _place_phrase(report: Report, index: int) -> list[doc.Inline]:
     cells = key_cells(report.mdp, report.table.kind, index)
-    return [" at state ", cells[0], *([", action ", cells[1]] if cells[1:] else [])]
+    state: list[doc.Inline] = [" at state ", cells[0]]
+    return [*state, ", action ", cells[1]] if cells[1:] else state
 
 
 def bounds_blocks(report: Report) -> list[doc.Block]:
     pieces = report.guarantees.map(lambda proved: _figures(report, proved))
     places = {proved.epsilon_at for _, proved in report.guarantees.items}
-    place: list[doc.Inline] = [",", *place_phrase(report, places.pop())] if len(places) == 1 else []
+    place: list[doc.Inline] = (
+        [",", *_place_phrase(report, places.pop())] if len(places) == 1 else []
+    )
     blocks: list[doc.Block] = [overview(report.mdp)]
     if len(pieces.items) > _MOST_PIECES_IN_FULL:
         epsilon = relation(terms.EPSILON, "=", node("norm", terms.residual_term(report.table.kind)))

@@ -15,7 +15,7 @@ from exactbound.render import document as doc
 from exactbound.render.latex import write_latex
 from exactbound.render.markdown import write_markdown
 from exactbound.render.models import MOST_ROWS, model_blocks
-from exactbound.render.reports import report_json
+from exactbound.render.reports import loss_blocks, report_json
 from exactbound.render.solutions import solution_blocks, solution_json, worked_solution
 from exactbound.render.tables import LISTED_ROWS, table_blocks, table_json
 from exactbound.render.text import write_text
@@ -56,6 +56,11 @@ def to_json(result: object) -> dict[str, Any]:
 def to_text(result: object, **notation: str) -> str:
     """The short form that the command prints."""
     return write_text(summary(result), **_checked(result, notation))
+
+
+def loss_text(report: Report) -> str:
+    """The end of a report's text: what `to_text(report.bounds_only())` leaves out."""
+    return write_text(loss_blocks(report))
 
 
 def explain(result: object, **notation: str) -> str:

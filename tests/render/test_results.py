@@ -9,6 +9,7 @@ import pytest
 import sympy as sp
 
 import exactbound as eb
+from exactbound.render.results import loss_text
 from proofs.tight_examples import examples, two_states
 from tests import oracle
 from tests.tex import compile_cleanly, needs_tex
@@ -105,7 +106,7 @@ def test_decimals_keep_a_bound_a_bound():
 
 def test_the_loss_can_follow_the_bounds():
     report = eb.certify(two_states().with_gamma("1/2"), [2, 2])
-    assert eb.to_text(report).startswith(eb.to_text(report.bounds_only()) + "\n\nTrue loss")
+    assert eb.to_text(report) == f"{eb.to_text(report.bounds_only())}\n\n{loss_text(report)}"
 
 
 def test_a_worked_example_ends_in_its_identity():
