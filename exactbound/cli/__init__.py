@@ -1,5 +1,6 @@
 """The `exactbound` command. Nothing heavy is imported until the arguments have been read."""
 
+import gc
 import io
 import os
 import sys
@@ -45,7 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(args: Namespace) -> int:
     module = "check" if args.command in ("check", "replay") else "models"
-    run = getattr(import_module(f"exactbound.cli.{module}"), f"run_{args.command}")
+    # Imports make many objects and no garbage. Searching them for it is a third of a small run.
+    gc.disable()
+    try:
+        run = getattr(import_module(f"exactbound.cli.{module}"), f"run_{args.command}")
+    finally:
+        gc.freeze()
+        gc.enable()
     try:
         import_module("exactbound.cli.output").check_destinations(args)
         with ProgressBars() as bars, progress.listening(bars if sys.stderr.isatty() else None):
@@ -62,5 +69,5 @@ def _run(args: Namespace) -> int:
 
 def _drop_output() -> None:
     """Python flushes standard output as it exits, and would fail a second time."""
-    if sys.stdout is sys.__stdout__:
+    if sys.stdout and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -36,9 +36,8 @@ def read(path: FilePath, reward_model: str | None = None) -> Source:
         lines = enumerate(map(str.strip, file), 1)
         header = _read_header(lines)
         models = " ".join(header["reward_models"]).split()
-        placeholders = dict(
-            map(str.strip, line.partition(":")[::2]) for line in header["placeholders"]
-        )
+        defined = (line.partition(":") for line in header["placeholders"])
+        placeholders = {name.strip(): value.strip() for name, _, value in defined}
         body = _Body(len(models), _chosen(models, reward_model), placeholders)
         declared = _size(header, "nr_states"), _size(header, "nr_choices")
         body.read(lines)

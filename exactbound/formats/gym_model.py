@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from contextlib import closing
 from typing import Any
 
 from exactbound.errors import InvalidModel, MissingExtra, quoted
@@ -33,7 +34,7 @@ def read(spec: str) -> Source:
         raise InvalidModel(
             f"Gymnasium cannot make this ({type(error).__name__}): {reason}"
         ) from None
-    with env:
+    with closing(env):
         return Source(gymnasium_transitions(env), None, {})
 
 

@@ -77,7 +77,7 @@ def _sparse(matrix: Any, name: str) -> _Sparse:
         row, column, data = entries.row, entries.col, entries.data
     if len(empty := np.flatnonzero(np.bincount(row, minlength=matrix.shape[0]) == 0)):
         zeros = np.zeros(len(empty), dtype=np.int8)
-        row, column, data = map(np.concatenate, ((row, empty), (column, zeros), (data, zeros)))
+        row, column, data = np.append(row, empty), np.append(column, zeros), np.append(data, zeros)
     return _Sparse(matrix.shape, row, column, data)
 
 

@@ -201,10 +201,11 @@ def by_state(mdp: MDP, given: Any, what: str) -> tuple[Ints | None, Any]:
             raise InvalidTable(f"the {what} has an {error}") from None
         return states, list(given.values())
     count, ends = len(mdp.states), mdp.structure.terminal
-    length = len(given) if getattr(given, "ndim", 1) else 1
-    if length == count and getattr(given, "ndim", 1):
+    if isinstance(given, np.ndarray) and not given.ndim:
+        raise InvalidTable(f"the {what} is a single value, but needs an entry for each state")
+    if (length := len(given)) == count:
         return None, given
-    if length == count - len(ends) and getattr(given, "ndim", 1):
+    if length == count - len(ends):
         return np.delete(np.arange(count), ends), given
     besides = f" ({count - len(ends):,} without the terminal ones)" if len(ends) else ""
     raise InvalidTable(

@@ -8,7 +8,7 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from exactbound.numbers.column import BINARY, Column, Floats, objects
+from exactbound.numbers.column import BINARY, Column, Flags, Floats, objects
 from exactbound.numbers.rational import Rational
 
 _ULPS = 4
@@ -59,7 +59,7 @@ def _simple(x: float, itemsize: int, probability: bool) -> Rational | None:
         return mpq(text) if float(kind(text)) == x else None
 
 
-def _may_be_simple(values: NDArray[Any], probability: bool) -> NDArray[np.bool_]:
+def _may_be_simple(values: NDArray[Any], probability: bool) -> Flags:
     """A quick sieve in floats that keeps everything `_simple` accepts, and little else."""
     _, epsilon, denominators, digits = _WIDTHS[values.itemsize]
     size = np.abs(values).astype(float)
@@ -67,7 +67,7 @@ def _may_be_simple(values: NDArray[Any], probability: bool) -> NDArray[np.bool_]
         slack = np.maximum(_ULPS * epsilon * size, epsilon * probability)
         shifted = size * 10.0 ** (digits - 1 - np.floor(np.log10(size)))
         tolerance = 8 * epsilon * shifted
-        keep = ~(np.abs(shifted - np.rint(shifted)) > tolerance) | (
+        keep: Flags = ~(np.abs(shifted - np.rint(shifted)) > tolerance) | (
             size < np.finfo(values.dtype).tiny
         )
         # Nearest-integer continued fractions reach every very good approximation in few steps.
@@ -80,9 +80,8 @@ def _may_be_simple(values: NDArray[Any], probability: bool) -> NDArray[np.bool_]
             whole = np.rint(rest)
             rest, q, q_before = rest - whole, q * whole + q_before, q
             going = np.flatnonzero(np.abs(q) <= denominators)
-            live, size, slack, rest, q, q_before = (
-                array[going] for array in (live, size, slack, rest, q, q_before)
-            )
+            live, size, slack = live[going], size[going], slack[going]
+            rest, q, q_before = rest[going], q[going], q_before[going]
     return keep
 
 
