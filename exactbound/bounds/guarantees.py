@@ -6,7 +6,6 @@ With d = BV − V or BQ − Q, and h = 1/(1 − γ), the contraction of B gives
 
 and likewise for V^π, with B^π for B and V_{Q,π} for V_Q. The loss V* − V^π is at most the upper
 end of the first enclosure less the lower end of the second; for a greedy policy they coincide.
-proofs/ has these statements as claims, which the checker proves.
 """
 
 from typing import NamedTuple

@@ -27,6 +27,7 @@ $theorems\setlength{\parindent}{0pt}
 \setlength{\emergencystretch}{\linewidth}
 \allowdisplaybreaks
 \begin{document}
+\setlength{\abovedisplayshortskip}{0.5\baselineskip}
 
 $body
 

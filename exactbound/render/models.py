@@ -91,8 +91,10 @@ def model_diagram(mdp: MDP) -> list[doc.Block]:
             ends = int(dynamics.owner[pair]), int(dynamics.successor[entry])
             lines[ends].append(node("captioned", name(model.action_of(pair)), paid))
     arrows = [doc.Arrow(*ends, labels) for ends, labels in lines.items()]
-    chances = " (probability in brackets)" * (dynamics.widest > 1)
-    caption = f"Arrows show action: {'cost' if mdp.minimize else 'reward'}{chances}."
+    what = "cost" if mdp.minimize else "reward"
+    caption = f"Arrows show action: {what}."
+    if dynamics.widest > 1:
+        caption = f"Arrows show action: expected {what} [probability]."
     return [doc.Diagram([name(x) for x in mdp.states], arrows, model.terminal.tolist(), caption)]
 
 

@@ -17,7 +17,7 @@ from exactbound.numbers.interval import Interval
 from exactbound.numbers.order import At
 from exactbound.numbers.pieces import Pieces
 from exactbound.numbers.ratfunc import GAMMA, Number, substitute, symbols_of
-from exactbound.numbers.rational import decimal, to_float
+from exactbound.numbers.rational import Rounding, decimal, to_float
 from exactbound.numbers.roots import Point, Root, approximation
 from exactbound.render.escaping import printable
 from exactbound.render.typesetting import Typesetter
@@ -178,9 +178,12 @@ def _draw_bounds(axes: "Axes", report: Report) -> None:
         return
     numbers = [curve.first for _, curve in curves]
     lengths = _drawable(np.array([to_float(x) for x in numbers]))
-    colours = ["C1" if label == "true loss" else "C0" for label, _ in curves]
+    ways: list[Rounding] = ["nearest" if label == "true loss" else "up" for label, _ in curves]
+    colours = ["C0" if way == "up" else "C1" for way in ways]
     bars = axes.barh([label for label, _ in curves], lengths, color=colours)
-    axes.bar_label(bars, [decimal(x, 4, "up") for x in numbers], padding=3)
+    axes.bar_label(
+        bars, [decimal(x, 4, way) for x, way in zip(numbers, ways, strict=True)], padding=3
+    )
     axes.set_xlim(0, 1.25 * lengths.max() or 1)
     axes.set_xlabel("loss")
     axes.invert_yaxis()

@@ -73,7 +73,7 @@ def bound_formula(report: Report, bound: str) -> Node:
 
 def bound_title(report: Report, bound: str) -> list[doc.Inline]:
     kind = report.table.kind
-    theorem = "Theorem 3.1" if kind == "V" else "Theorem 4.1"
+    theorem = f"Williams–Baird {3.1 if kind == 'V' else 4.1}"
     if bound == "one_sided":
         sign, table = ">=" if report.mdp.minimize else "<=", terms.table_term(kind)
         return [f"{theorem}, as ", node("relation", sign, node("backup", None, 1, table), table)]

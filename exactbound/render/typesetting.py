@@ -14,6 +14,7 @@ aside(x, y)               x [y]
 given(x, y)               x | y
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,7 +69,9 @@ class Typesetter(Notation):
         return self(digits) + (r"\ldots" if self.latex else "…")
 
     def captioned(self, caption: Node, x: Node) -> str:
-        return self(caption) + (r"\colon " if self.latex else ": ") + self(x)
+        if not self.latex:
+            return f"{self(caption)}: {self(x)}"
+        return rf"{self(caption)}\colon " + re.sub("^-", "{-}", self(x))  # a sign, not a difference
 
     def aside(self, x: Node, remark: Node) -> str:
         return self(x) + (r"\;" if self.latex else " ") + f"[{self(remark)}]"

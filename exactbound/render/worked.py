@@ -117,7 +117,7 @@ def _residual_steps(report: Report, work: _Work) -> list[doc.Block]:
         for bound, x in work.bounds.items()
     ]
     whose = "every greedy policy " if report.own_policy is None else "the given policy "
-    lead = doc.paragraph("So ", error, f", and for {whose}", terms.POLICY, ",")
+    lead = doc.paragraph("So ", error, f". For {whose}", terms.POLICY, ",")
     return [*blocks, lead, doc.Equations(bounds)]
 
 
