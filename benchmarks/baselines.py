@@ -1,5 +1,6 @@
 """What one would write in an afternoon: dense policy iteration on flint, and sympy's solver."""
 
+import math
 from typing import Any
 
 import sympy as sp
@@ -46,18 +47,21 @@ def flint_policy_iteration(case: Case) -> Measured:
 
 def sympy_closed_form(case: Case) -> Measured:
     """The value of always taking the first action, by sympy's quickest way: `solve_den`."""
-    chain, ring = [actions[0] for actions in case.model()], sp.QQ[sp.Symbol("g")]
+    chain, ring = [actions[0] for actions in case.model()], sp.ZZ[sp.Symbol("g")]
     size, (gamma,) = len(chain), ring.gens
-    matrix = [[ring(int(x == y)) for y in range(size)] for x in range(size)]
-    for x, (_, row) in enumerate(chain):
+    matrix, paid = [[ring.zero] * size for _ in chain], []
+    for x, (reward, row) in enumerate(chain):  # whole coefficients are much the faster
+        scale = math.lcm(reward.denominator, *(p.denominator for _, p in row))
+        matrix[x][x] += scale
         for y, p in row:
-            matrix[x][y] -= gamma * sp.QQ(*p.as_integer_ratio())
+            matrix[x][y] -= gamma * int(p * scale)
+        paid.append([ring(int(reward * scale))])
     left = DomainMatrix(matrix, (size, size), ring).to_sparse()
-    paid = [[ring(sp.QQ(*reward.as_integer_ratio()))] for reward, _ in chain]
     right = DomainMatrix(paid, (size, 1), ring).to_sparse()
 
     def at_sample(result: Any) -> list[Any]:
         point, (above, below) = sp.QQ(*SAMPLE.as_integer_ratio()), result
-        return [x(point) / below(point) for x in above.to_list_flat()]
+        over = sp.QQ[ring.symbols].ring
+        return [x.set_ring(over)(point) / below.set_ring(over)(point) for x in above.to_list_flat()]
 
     return fastest(lambda _: left.solve_den(right, method="charpoly"), answer=at_sample)

@@ -96,7 +96,7 @@ class After(Order):
 
     def sign(self, x: Number) -> int:
         if isinstance(x, RatFunc):
-            self._watched += [x.num, x.den]
+            self._watched += [poly for poly in (x.num, x.den) if not poly.is_constant()]
         return self.peek(x)
 
     def lies_in(self, name: str, interval: Interval) -> bool:

@@ -78,7 +78,8 @@ class RatFunc:
 
     def __hash__(self) -> int:
         if self._hash is None:
-            self._hash = hash((self.names, *self.num.coeffs(), *self.den.coeffs()))
+            point = range(3, 3 + len(self.names))  # far cheaper than listing the coefficients
+            self._hash = hash((self.names, self.num(*point), self.den(*point)))
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -166,9 +167,9 @@ def over_common_denominator(values: Sequence[Number], names: Names) -> tuple[lis
     """Polynomials n_i and d with values[i] = n_i/d."""
     pairs = [parts(x, names) for x in values]
     common = parts(ONE, names)[1]
-    for _, den in pairs:
-        if den != common:
-            common *= den / common.gcd(den)
+    distinct = {RatFunc(den, common, names): den for _, den in pairs}  # polynomials have no hash
+    for den in distinct.values():
+        common = common * (den / common.gcd(den))
     return [num if den == common else num * (common / den) for num, den in pairs], common
 
 

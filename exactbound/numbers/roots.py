@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from flint import arb, ctx, fmpq_poly, fmpz_poly
 
 from exactbound.numbers.ratfunc import Poly
-from exactbound.numbers.rational import ONE, Rational, simplest_between, to_flint
+from exactbound.numbers.rational import ONE, ZERO, Rational, simplest_between, to_flint
 
 Point: TypeAlias = Any  # an mpq or a Root
 
@@ -92,6 +92,8 @@ def rational_between(low: Point, high: Point) -> Rational:
 
 
 def sign_at(poly: Poly, point: Point) -> int:
+    if poly.degree() < 1:
+        return _sign(poly[0])
     if not isinstance(point, Root):
         return _sign(poly(to_flint(point)))
     bits = 24
@@ -101,7 +103,7 @@ def sign_at(poly: Poly, point: Point) -> int:
             ball = poly(arb(to_flint(low)).union(arb(to_flint(high))))
         if sign := _sign(ball):  # a ball that contains zero is neither above nor below it
             return sign
-        if bits == 24 and (poly.is_zero() or not poly.gcd(point.poly).is_constant()):
+        if bits == 24 and not poly.gcd(point.poly).is_constant():
             return 0
         bits *= 2
 
@@ -115,8 +117,9 @@ def sign_after(poly: Poly, point: Point) -> int:
 
 def _variations(poly: Poly, low: Rational, high: Rational) -> int:
     """Descartes' bound on the number of roots in (low, high); exact when it is 0 or 1."""
-    on_unit = fmpq_poly(poly)(fmpq_poly([to_flint(low), to_flint(high - low)])).numer()
-    on_half_line = fmpz_poly(on_unit.coeffs()[::-1])(fmpz_poly([1, 1]))
+    if (low, high) != (0, 1):
+        poly = fmpq_poly(poly)(fmpq_poly([to_flint(low), to_flint(high - low)])).numer()
+    on_half_line = fmpz_poly(poly.coeffs()[::-1])(fmpz_poly([1, 1]))
     return sum(a != b for a, b in pairwise([c > 0 for c in on_half_line.coeffs() if c]))
 
 
@@ -155,7 +158,9 @@ def roots_between(poly: Poly, low: Point, high: Point) -> list[Point]:
     if poly.degree() < 1 or not low < high:
         return []
     below, above = _coarse(low, 0), _coarse(high, 1)
-    if poly.degree() > 1 and not _variations(poly, below, above):
+    # Most polynomials in gamma have no root in all of (0, 1), where the test is four times cheaper.
+    tests = [(ZERO, ONE)] * (below >= 0 and above <= 1) + [(below, above)]
+    if poly.degree() > 1 and not all(_variations(poly, *ends) for ends in tests):
         return []
     found: list[Point] = []
     for factor, _ in poly.factor()[1]:

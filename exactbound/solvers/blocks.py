@@ -45,6 +45,9 @@ def solve_block(block: Block, gamma: Number) -> list[Number]:
     if block.reward.symbols:
         return _by_monomials(block, gamma)
     system, right, common = _in_integers(block, gamma)
+    leak = system.leak().astype(object)
+    if (right * leak[i := leak.argmax()] == leak * right[i]).all():  # one value fits every row
+        return [mpq(right[i], leak[i] * common)] * block.states
     found = refine(system, right) if block.states >= _REFINE_FROM_STATES else None
     numerators, denominator = found or _by_flint(system, right)
     return lowest_terms(numerators, denominator * common)
@@ -143,10 +146,11 @@ def lowest_terms(numerators: Sequence[Integer] | Objects, denominator: Integer) 
     for x in distinct:
         product = product * x % denominator
     # gcd(x, denominator) divides both the product and the denominator, so it is gcd(x, shared).
-    shared, reduced = gcd(product, denominator), {0: ZERO}
+    shared, reduced, cofactors = gcd(product, denominator), {0: ZERO}, {}
     for x in distinct:
-        common = gcd(x, shared)
-        reduced[x] = from_coprime(x // common, denominator // common)
+        if (common := gcd(x, shared)) not in cofactors:
+            cofactors[common] = int(denominator // common)
+        reduced[x] = from_coprime(x if common == 1 else x // common, cofactors[common])
     return [reduced[x] for x in numerators]
 
 

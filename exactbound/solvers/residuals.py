@@ -28,6 +28,10 @@ class IntegerSystem:
         sums = np.add.reduceat(self.weight * x[self.block.successor], self.block.first_entry[:-1])
         return np.asarray(self.scale * x - sums)
 
+    def leak(self) -> Ints | Objects:
+        """The sums of A's rows."""
+        return np.asarray(self.scale - np.add.reduceat(self.weight, self.block.first_entry[:-1]))
+
     def multiplier(self, convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """x -> Ax for many x, in the machine numbers that `convert` makes of A's entries."""
         scale, weight = convert(self.scale), convert(self.weight)
@@ -103,4 +107,4 @@ class _TwoWords(_OneWord):
 
 
 def _low_words(numbers: Ints | Objects) -> Ints:
-    return np.asarray(numbers.astype(object) & (2**64 - 1), dtype=np.uint64)
+    return (numbers & (2**64 - 1) if numbers.dtype == object else numbers).astype(np.uint64)
