@@ -14,11 +14,12 @@ import numpy as np
 
 from exactbound.bounds.extremes import Extremes, residual_extremes
 from exactbound.errors import InvalidInput, Undecided
+from exactbound.model.estimate import ROUNDOFF, TINY
 from exactbound.model.maps import maximum
 from exactbound.model.operators import greedy_for
 from exactbound.model.policies import Policy
 from exactbound.model.tables import Table
-from exactbound.numbers.order import Order
+from exactbound.numbers.order import RATIONALS, Order
 from exactbound.numbers.ratfunc import Number
 from exactbound.numbers.rational import ONE, ZERO
 
@@ -85,7 +86,13 @@ def _shortfall(table: Table, policy: Policy, order: Order) -> Number:
         return ZERO
     q = table.oriented(order)
     best = maximum(table.mdp.dynamics, q, order)
-    return order.largest(np.subtract(best.exact, policy.choose(q).exact))
+    own = policy.choose(q)
+    states = np.arange(len(best))
+    if order is RATIONALS and (size := best.size + own.size) < 2.0**1020:
+        # Each gap is within 2u·size + 2 TINY of its float, so the largest is among these.
+        gaps = best.floats - own.floats
+        states = np.flatnonzero(gaps >= gaps.max() - 8 * (ROUNDOFF * size + TINY))
+    return order.largest(best.take(states).exact - own.take(states).exact)
 
 
 def _never_positive(x: Number, order: Order) -> bool:

@@ -18,9 +18,13 @@ def weighted_sums(dynamics: Dynamics, weights: Floats, values: Floats) -> Floats
     """Σ weight × value of the successor over each pair's entries, in floats, in any order."""
     if len(weights) < _SCIPY_FROM_ENTRIES:
         return np.add.reduceat(weights * values[dynamics.successor], dynamics.first_entry[:-1])
-    own = weights is dynamics.probability.floats
-    sums: Floats = (dynamics.matrix if own else dynamics.sparse(weights)) @ values
-    return sums
+    if len(values) == dynamics.states and weights is dynamics.probability.floats:
+        return np.asarray(dynamics.matrix @ values)  # built once
+    from scipy.sparse import csr_array
+
+    # A selection of rows still leads to all the states of its model.
+    parts = weights, dynamics.successor, dynamics.first_entry
+    return np.asarray(csr_array(parts, shape=(dynamics.pairs, len(values))) @ values)
 
 
 def estimate_lookahead(dynamics: Dynamics, gamma: Rational, values: Column) -> tuple[Floats, float]:

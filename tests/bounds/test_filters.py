@@ -75,15 +75,24 @@ def test_error_bounds_hold(scale):
 
 def test_a_converged_table_of_a_large_model_with_binary_probabilities():
     rng, states = np.random.default_rng(0), 2_000
-    P = [scipy.sparse.random_array((states, states), density=0.004, rng=rng) for _ in range(2)]
+    P = [scipy.sparse.random_array((states, states), density=0.006, rng=rng) for _ in range(2)]
     P = [matrix + scipy.sparse.eye_array(states) for matrix in P]
     P = [scipy.sparse.csr_array(matrix / matrix.sum(axis=1)[:, None]) for matrix in P]
     R, V = rng.normal(size=(states, 2)), np.zeros(states)
     for _ in range(400):
         V = np.max([R[:, a] + 0.9 * P[a] @ V for a in range(2)], axis=0)
-    report = eb.certify(eb.MDP.from_mdptoolbox(P, R, 0.9), V)
-    assert 0 < report.epsilon == eb.norm(report.residual) < 1e-13
-    assert report.bounds["span"] == 9 * eb.span(report.residual)
+    mdp = eb.MDP.from_mdptoolbox(P, R, 0.9)
+    Q = np.column_stack([R[:, a] + 0.9 * P[a] @ V for a in range(2)])
+    for report, weight in ((eb.certify(mdp, V), 9), (eb.certify(mdp, q=Q), 10)):
+        assert 0 < report.epsilon == eb.norm(report.residual) < 1e-13
+        assert report.bounds["span"] == weight * eb.span(report.residual)
+
+
+@pytest.mark.parametrize("scale", SCALES, ids=range(len(SCALES)))
+def test_the_shortfall_of_a_policy_is_exact_at_a_near_tie(scale):
+    mdp = eb.MDP.from_transitions([(x, a, x, 1, 0) for x in range(3) for a in range(2)], "1/2")
+    Q = [[0, scale], [scale / 3, scale * (Fraction(4, 3) + TINY)], [0, scale / 2]]
+    assert eb.certify(mdp, q=Q, policy=[0] * 3).guarantees.first.shortfall == scale * (1 + TINY)
 
 
 @pytest.mark.parametrize("odd_one", [0, 1_500, 2_999])
