@@ -26,11 +26,11 @@ class Guess(NamedTuple):
 def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
     """Policy iteration, with sweeps of value iteration in between to carry news further."""
     discount = min(float(gamma), _LARGEST_DISCOUNT)
-    reward = _moderate(dynamics.reward)
+    chances, reward = dynamics.probability.floats, _moderate(dynamics.reward)
     values_of = policy_solver(dynamics, discount, reward)
 
     def lookahead(values: Floats) -> Floats:
-        return reward + weighted_sums(dynamics, values * discount)
+        return reward + weighted_sums(dynamics, chances, values * discount)
 
     q, best = reward, dynamics.state_maxima(reward)
     with np.errstate(under="ignore"):
