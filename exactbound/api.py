@@ -1,6 +1,9 @@
 """The public names. `import exactbound` offers each of them."""
 
 from exactbound.bounds.report import Report, certify
+from exactbound.claims.certificate import certificate, replay
+from exactbound.claims.results import Result
+from exactbound.claims.verdicts import check, check_file
 from exactbound.errors import (
     ExactboundError,
     InfiniteValue,
@@ -46,13 +49,17 @@ __all__ = [
     "InvalidTable",
     "MissingExtra",
     "Report",
+    "Result",
     "Solution",
     "Table",
     "Undecided",
     "UnknownName",
     "at_most",
     "backup",
+    "certificate",
     "certify",
+    "check",
+    "check_file",
     "evaluate",
     "evaluate_q",
     "explain",
@@ -63,6 +70,7 @@ __all__ = [
     "norm",
     "plot",
     "q_table",
+    "replay",
     "residual",
     "save",
     "solve",

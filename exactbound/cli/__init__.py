@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: Namespace) -> int:
-    module = "check" if args.command in ("check", "replay") else "models"
+    module = args.command if args.command in ("check", "replay") else "models"
     # Imports make many objects and no garbage. Searching them for it is a third of a small run.
     gc.disable()
     try:

@@ -1,5 +1,6 @@
 """Numbers, breakpoints and ranges as formulas for a reader, and as exact text for JSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
@@ -112,13 +113,18 @@ def range_json(where: Interval) -> dict[str, Any]:
 
 def pieces_text(pieces: Pieces[Number]) -> str:
     """A number in Python's syntax; sympy's Piecewise if its form changes with the symbol."""
-    texts = [exact_text(at_point(x, pieces.name, where)) for where, x in pieces.items]
+    texts = [(where, exact_text(at_point(x, pieces.name, where))) for where, x in pieces.items]
+    return piecewise_text(str(pieces.name), texts)
+
+
+def piecewise_text(name: str, branches: Sequence[tuple[Interval, str]]) -> str:
+    texts = [text for _, text in branches]
     if len(texts) == 1:
         return texts[0]
-    symbol = Printer("python").symbol(str(pieces.name))
+    symbol = Printer("python").symbol(name)
     conditions = [
         f"{symbol} {'<=' if where.includes_high else '<'} {point_text(where.high)}"
-        for where, _ in pieces.items[:-1]
+        for where, _ in branches[:-1]
     ]
     cases = zip(texts, [*conditions, "True"], strict=True)
     return f"Piecewise({', '.join(f'({text}, {condition})' for text, condition in cases)})"

@@ -7,11 +7,20 @@ from functools import singledispatch
 from typing import Any
 
 from exactbound.bounds.report import Report
+from exactbound.claims.certificate import Replayed
+from exactbound.claims.results import Result
 from exactbound.errors import InvalidInput, quoted
 from exactbound.formats.json_model import to_document
 from exactbound.model.mdp import MDP
 from exactbound.model.tables import Table
 from exactbound.render import document as doc
+from exactbound.render.claims.data import result_json
+from exactbound.render.claims.verdicts import (
+    replayed_summary,
+    result_derivation,
+    result_summary,
+    tally,
+)
 from exactbound.render.latex import write_latex
 from exactbound.render.markdown import write_markdown
 from exactbound.render.models import MOST_ROWS, model_blocks
@@ -122,20 +131,37 @@ def _table_json(table: Table) -> dict[str, Any]:
     return _with_notice(table.mdp, {"values" if table.kind == "V" else "q": table_json(table)})
 
 
+def _are_claims(results: list[Any]) -> bool:
+    return all(isinstance(result, Result) for result in results)
+
+
+def _list_summary(results: list[Any]) -> doc.Document:
+    blocks = [block for result in results for block in summary(result)]
+    return blocks + tally(results) if len(results) > 1 and _are_claims(results) else blocks
+
+
+def _list_json(results: list[Any]) -> dict[str, Any]:
+    return {"claims" if _are_claims(results) else "results": list(map(to_json, results))}
+
+
 summary.register(MDP, model_blocks)
 summary.register(Table, lambda table: table_blocks(table, LISTED_ROWS))
 summary.register(Solution, lambda solution: solution_blocks(solution, LISTED_ROWS))
 summary.register(Report, summary_blocks)
-summary.register(list, lambda results: [block for x in results for block in summary(x)])
+summary.register(Result, result_summary)
+summary.register(Replayed, replayed_summary)
+summary.register(list, _list_summary)
 
 derivation.register(MDP, model_blocks)
 derivation.register(Table, lambda table: table_blocks(table, MOST_ROWS))
 derivation.register(Solution, worked_solution)
 derivation.register(Report, worked_report)
+derivation.register(Result, result_derivation)
 derivation.register(list, lambda results: [block for x in results for block in derivation(x)])
 
 to_json.register(MDP, to_document)
 to_json.register(Table, _table_json)
 to_json.register(Solution, lambda solution: _with_notice(solution.mdp, solution_json(solution)))
 to_json.register(Report, lambda report: _with_notice(report.mdp, report_json(report)))
-to_json.register(list, lambda results: {"results": [to_json(x) for x in results]})
+to_json.register(Result, result_json)
+to_json.register(list, _list_json)

@@ -84,6 +84,7 @@ class Notation(Printer):
         return self._between(self(x), "|")
 
     def _between(self, text: str, bar: str) -> str:
+        text = f"({text})" if bar in text else text  # bars inside bars have two readings
         return rf"\left{bar}{text}\right{bar}" if r"\frac" in text else f"{bar}{text}{bar}"
 
     def at(self, x: Node, *labels: Any) -> str:

@@ -56,7 +56,7 @@ class Printer:
         return rf"{mantissa}\cdot 10^{{{int(exponent)}}}" if exponent and self.latex else text
 
     def symbol(self, name: str) -> str:
-        name = self.discount if name == "gamma" else name
+        name = {"gamma": self.discount, self.discount: "gamma"}.get(name, name)  # no two alike
         if self.spelling == "python":
             return name.replace("'", "_prime")
         stem, _, index = name.replace("'", "").partition("_")

@@ -1,0 +1,1 @@
+"""The claim language: from text to the resolved trees that syntax/notation.py describes."""

@@ -1,0 +1,1 @@
+"""Verdicts on claims as summaries, JSON, written proofs and worked examples."""

@@ -1,0 +1,210 @@
+"""A claim's result as a short summary, and in full: theorem, proof and worked example."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from exactbound.claims.certificate import Replayed
+from exactbound.claims.folding import Folding
+from exactbound.claims.language.claim import Claim, sort_of
+from exactbound.claims.results import Result, Step
+from exactbound.render import document as doc
+from exactbound.render.claims.chains import Memory, phrase
+from exactbound.render.claims.examples import worked
+from exactbound.render.claims.findings import constant_found, scope, stated, value_found
+from exactbound.render.claims.proofs import led_by, passages
+from exactbound.render.models import counted, fits_a_page, model_blocks
+from exactbound.render.quantities import range_formula, with_decimal
+from exactbound.syntax.tree import node
+
+_SHORT_CHAIN = 2  # a step of the user's chain with no more lines than this needs only its reasons
+
+
+def _headline(result: Result) -> str:
+    words = [result.verdict, *{True: ["tight"], False: ["not tight"], None: []}[result.tight]]
+    if result.claim.expect == "refuted":
+        words.append("as expected" if result.passed else "but expected to be refuted")
+    return f"{result.name}: {', '.join(words)}"
+
+
+def _verdict_notes(result: Result) -> list[doc.Phrase] | None:
+    return [step.verdict for step in result.steps] if len(result.steps) > 1 else None
+
+
+def _evidence(result: Result, *, brief: bool) -> list[doc.Block]:
+    claim, blocks = result.claim, list[doc.Block]()
+    for number, step in enumerate(result.steps, 1):
+        found: list[doc.Block] = []
+        if step.verdict == "unknown":
+            found.append(doc.Paragraph(f"Not decided: {step.reason}."))
+        if claim.model is not None:
+            found += value_found(claim, step) if step.verdict == "refuted" else []
+        else:
+            found += (
+                _example(claim, step, brief) if step.verdict == "refuted" or result.tight else []
+            )
+            found += constant_found(claim, step)
+        blocks += led_by([f"Line {number}. "] if found and len(result.steps) > 1 else [], found)
+    return blocks
+
+
+def _example(claim: Claim, step: Step, brief: bool) -> list[doc.Block]:
+    if step.example is None:
+        return []
+    statement, lead = step.statement, "A counter-example: "
+    if step.verdict == "proved":
+        inside = (
+            step.example.model.domain.ranges["gamma"].sample()
+            if step.example.model.symbols
+            else step.example.model.discount
+        )
+        statement = next(
+            t.statement for t in step.theorems if not t.within or inside in t.within[0]
+        )
+        lead = "The bound is attained by this model: "
+    return led_by([lead], worked(step.example, claim.givens, statement, brief=brief))
+
+
+def result_summary(result: Result) -> list[doc.Block]:
+    claim = result.claim
+    statement = [doc.Paragraph(scope(claim)), *stated(claim, result.steps, _verdict_notes(result))]
+    return [doc.Heading(_headline(result)), *statement, *_evidence(result, brief=True)]
+
+
+def tally(results: Sequence[Result]) -> list[doc.Block]:
+    verdicts = [result.verdict for result in results]
+    parts = [f"{verdicts.count(v)} {v}" for v in ("proved", "refuted", "unknown") if v in verdicts]
+    surprises = [result.name for result in results if not result.passed]
+    end = f" Not as expected: {'; '.join(surprises)}." if surprises else " All as expected."
+    return [doc.Paragraph(f"{counted(len(results), 'claim')}: {', '.join(parts)}.{end}")]
+
+
+def replayed_summary(replayed: Replayed) -> list[doc.Block]:
+    claim = replayed.claim
+    steps = [
+        Step(
+            statement,
+            "proved",
+            best=tuple((t.within[0], t.statement.args[2]) for t in theorems if t.within),
+        )
+        for statement, theorems in zip(claim.steps, replayed.theorems, strict=True)
+    ]
+    return [
+        doc.Heading(f"{claim.name}: accepted"),
+        doc.Paragraph(scope(claim)),
+        *stated(claim, steps),
+    ]
+
+
+def result_derivation(result: Result) -> list[doc.Block]:
+    claim, is_proved = result.claim, result.verdict == "proved"
+    notes = None if is_proved else _verdict_notes(result)
+    body = [doc.Paragraph(scope(claim)), *stated(claim, result.steps, notes)]
+    title = result.name if is_proved else f"{result.name}; {result.verdict}"
+    blocks: list[doc.Block] = [doc.Theorem(body, title, "Theorem" if is_proved else "Claim")]
+    if claim.model is not None:
+        blocks += _evaluated(result)
+    elif is_proved:
+        blocks.append(doc.Proof(_proof(result)))
+    return _without_idle_numbers([*blocks, *_evidence(result, brief=False)])
+
+
+def _evaluated(result: Result) -> list[doc.Block]:
+    """The model, the lets, and each side's exact value."""
+    claim, blocks = result.claim, list[doc.Block]()
+    if claim.model is not None and fits_a_page(claim.model):
+        blocks += led_by(["The model has "], model_blocks(claim.model))
+    for name, value in claim.lets:
+        shown = value
+        if value.op == "uniform":
+            shown = node("words", "uniform")
+        elif value.op == "mapping":
+            keyed = [
+                (node("row", *(node("name", x) for x in e.args[0])), e.args[1]) for e in value.args
+            ]
+            shown = node("set", *(node("captioned", *entry) for entry in keyed))
+        blocks.append(doc.paragraph("Let ", node("relation", "=", name, shown), "."))
+    lines = [
+        (step.target, doc.Step("=", with_decimal(step.value.first)))
+        for step in result.steps
+        if step.verdict == "proved" and step.target and step.value and not sort_of(step.target)
+        if len(step.value.items) == 1 and step.value.first is not None
+    ]
+    if result.verdict == "proved":
+        blocks.append(doc.Paragraph(f"Exact evaluation confirms this{', with' if lines else '.'}"))
+    return blocks + [doc.Equations(lines)] * (bool(lines) and result.verdict == "proved")
+
+
+def _proof(result: Result) -> list[doc.Block]:
+    memory = Memory(Folding.like(result.claim.nodes()))
+    if len(result.steps) == 1:
+        return _argued(result.steps[0], memory)
+    blocks: list[doc.Block] = []
+    notes: list[doc.Phrase] = []
+    for number, step in enumerate(result.steps, 1):
+        before = set(memory.stated)
+        argued = _argued(step, memory)
+        displays = [block for block in argued if not isinstance(block, doc.Paragraph)]
+        if not displays:
+            notes.append("algebra")
+        elif (
+            len(displays) == 1
+            and isinstance(displays[0], doc.Chain)
+            and len(displays[0].steps) <= _SHORT_CHAIN
+        ):
+            memory.stated = before
+            notes.append(phrase(_split(step.reason for step in displays[0].steps)))
+        else:
+            blocks += led_by([f"Line {number}. "], argued)
+            notes.append(f"line {number}, above")
+    lead = "Altogether," if blocks else "Line by line,"
+    return [*blocks, doc.Paragraph(lead), *stated(result.claim, result.steps, notes)]
+
+
+def _split(phrases: Iterable[doc.Phrase]) -> Iterator[tuple[doc.Inline, ...]]:
+    """The single reasons that some lines give."""
+    for whole in phrases:
+        for is_comma, parts in groupby(doc.parts_of(whole), lambda part: part == ", "):
+            if not is_comma:
+                yield tuple(parts)
+
+
+def _argued(step: Step, memory: Memory) -> list[doc.Block]:
+    blocks: list[doc.Block] = []
+    for theorem in step.theorems:
+        part = [block for passage in passages(theorem, memory) for block in passage.blocks]
+        if theorem.within and len(step.theorems) > 1:
+            part = led_by(["Let ", range_formula("gamma", theorem.within[0]), ". "], part)
+        blocks += part
+    return blocks
+
+
+def _without_idle_numbers(
+    blocks: Sequence[doc.Block], cited: set[object] | None = None
+) -> list[doc.Block]:
+    """Only a formula that is cited keeps its number."""
+    cited = set(_citations(blocks)) if cited is None else cited
+    kept: list[doc.Block] = []
+    for block in blocks:
+        if isinstance(block, doc.Proof):
+            block = doc.Proof(_without_idle_numbers(block.body, cited))
+        elif isinstance(block, doc.Chain | doc.Formula) and block.label not in cited:
+            block = replace(block, label=None)
+        kept.append(block)
+    return kept
+
+
+def _citations(blocks: Sequence[doc.Block]) -> Iterator[object]:
+    for block in blocks:
+        phrases: list[doc.Phrase] = []
+        if isinstance(block, doc.Proof):
+            yield from _citations(block.body)
+        elif isinstance(block, doc.Paragraph):
+            phrases = [block.phrase]
+        elif isinstance(block, doc.Chain):
+            phrases = [step.reason for step in block.steps]
+        elif isinstance(block, doc.Equations):
+            phrases = [step.reason for _, step in block.lines]
+        yield from (
+            part.label for p in phrases for part in doc.parts_of(p) if isinstance(part, doc.Ref)
+        )
