@@ -14,6 +14,7 @@ from exactbound.testing.corpus import corpus_sketches
 from exactbound.testing.drawing import draw_sketch
 from exactbound.testing.findings import AuditReport, Failure, Promises
 from exactbound.testing.oracle import Oracle, read_tolerance
+from exactbound.testing.process import no_forks
 from exactbound.testing.runner import Pace, Patience, Runner
 from exactbound.testing.shrinking import complexity, shrink
 from exactbound.testing.sketch import Scope, ScopeOptions, Sketch, whole_number
@@ -47,12 +48,14 @@ class _Job:
         return Runner(self.portable.solver, self.patience)
 
     def judge(self, runner: Runner, sketch: Sketch, pace: Pace) -> list[Fault] | None:
-        oracle = Oracle(sketch.mdp())
-        if not self.promises.fair(oracle):
-            return None
+        with no_forks:
+            oracle = Oracle(sketch.mdp())
+            if not self.promises.fair(oracle):
+                return None
         if isinstance(reply := runner.run(oracle.mdp, pace), Fault):
             return [reply]
-        return list(self.promises.broken(oracle, reply))
+        with no_forks:
+            return list(self.promises.broken(oracle, reply))
 
     def sweep(self, runner: Runner, trials: Sequence[_Trial]) -> list[_Outcome]:
         """A solver that has failed is waited for once. After that, slow models are passed over."""

@@ -23,7 +23,10 @@ from exactbound.testing.worker import Portable, Solver
 
 _TICK = 0.02
 _PR_SET_PDEATHSIG = 1
-_one_fork_at_a_time = threading.Lock()  # or one child would hold another's end of a pipe open
+
+# Held to fork, and by an audit's threads while they compute. Otherwise a child could inherit a lock
+# that is never released (Python 3.11's cached_property has one), or an end of another child's pipe.
+no_forks = threading.Lock()
 
 
 class Silence(NamedTuple):
@@ -59,7 +62,7 @@ class SolverProcess:
                 self._requests.flush()
         else:
             # GNU OpenMP deadlocks in the fork of a thread that has used it, so a new thread forks.
-            with _one_fork_at_a_time:
+            with no_forks:
                 self._thread.submit(contextvars.copy_context().run, self._fork, solver).result()
 
     def _start_interpreter(self) -> None:
