@@ -1,5 +1,6 @@
 """The walk-throughs in examples/, on smaller sizes."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -34,3 +35,19 @@ def test_average_case(capsys, tmp_path):
     assert len(ratios) == 4
     assert all(0 < max(row) < 1 for row in ratios)
     assert (tmp_path / "ratios.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_notebook_runs(monkeypatch):
+    """Each cell ends in one expression, which must still display as it did when it was saved."""
+    monkeypatch.chdir(EXAMPLES)
+    notebook = json.loads((EXAMPLES / "tour.ipynb").read_text(encoding="utf-8"))
+    names, shown = {}, []
+    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
+        *statements, last = cell["source"]
+        exec("".join(line for line in statements if not line.startswith("%")), names)
+        shown.append(value := eval(last, names))
+        saved = cell["outputs"][0]["data"]
+        assert hasattr(value, "savefig") == ("image/png" in saved)
+        assert "text/markdown" not in saved or r"\gamma" in value._repr_markdown_()
+    assert [result.verdict for result in shown[:2]] == ["proved", "refuted"]
+    assert 0 < names["report"].loss < names["report"].bound

@@ -22,6 +22,8 @@ _DOCUMENT = Template(r"""\documentclass{article}
 \usepackage{lmodern}
 \usepackage[margin=1in]{geometry}
 $packages
+\newtheoremstyle{apart}{2\baselineskip}{}{\itshape}{}{\bfseries}{.}{0.5em}{}
+\theoremstyle{apart}
 $theorems\setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5\baselineskip}
 \setlength{\emergencystretch}{\linewidth}
@@ -160,7 +162,7 @@ class _Latex(Writer):
         reason = max(width(line.reason, text=True) for line in lines)
         room = self._page - _TAG - _GAP
         if left + right + reason > room:
-            reason = min(reason, self._page / 3)
+            reason = min(reason, max(self._page / 3, room - left - right - 0.1))
         room -= reason
         # A wide left side takes a line of its own, which leaves more room for the others.
         apart = left + right > room and left > room / 5

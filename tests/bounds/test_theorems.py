@@ -2,9 +2,13 @@
 
 from itertools import product
 
+import pytest
 from hypothesis import given
 
 import exactbound as eb
+from exactbound.render.reports import bound_formula
+from exactbound.render.typesetting import Typesetter
+from proofs.tight_examples import constant_q, constant_v
 from tests.strategies import cases, quick
 
 
@@ -59,3 +63,14 @@ def test_theorem_3_1(case):
 @given(cases())
 def test_theorem_4_1(case):
     check_theorem(eb.q_table(case.mdp, case.Q), 1)
+
+
+@pytest.mark.parametrize("table", [constant_v(0), constant_q(0)], ids=["V", "Q"])
+@pytest.mark.parametrize("name", ["residual", "one_sided", "span", "any_policy"])
+def test_the_checker_proves_each_formula_that_certify_prints(table, name):
+    X, formula = table.kind, Typesetter()(bound_formula(eb.certify(table.mdp, table), name))
+    givens = [f"eps = ||B{X} - {X}||"]
+    givens += [f"pi greedy for {X}"] * (name != "any_policy")
+    givens += [f"B{X} <= {X}"] * (name == "one_sided")
+    claim = "".join(f"given {given}; " for given in givens) + f"show V^* - V^pi <= {formula}"
+    assert eb.check(claim)[0].verdict == "proved"
