@@ -23,7 +23,7 @@ def chain_values(chain: Dynamics, gamma: Number) -> Column:
     return _Walk(chain, gamma, None).run()
 
 
-def rough_values(chain: Dynamics, gamma: Rational, bits: int) -> tuple[Column, bool]:
+def rough_values(chain: Dynamics, gamma: Rational, bits: int | None) -> tuple[Column, bool]:
     """The values to about so many bits, where that is much cheaper; and whether they are exact."""
     walk = _Walk(chain, gamma, bits)
     return walk.run(), walk.exact

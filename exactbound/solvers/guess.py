@@ -9,12 +9,15 @@ from exactbound import progress
 from exactbound.model.dynamics import Dynamics
 from exactbound.model.estimate import weighted_sums
 from exactbound.numbers.column import Column, Floats, Ints
-from exactbound.numbers.rational import Rational
+from exactbound.numbers.rational import Rational, to_float
+from exactbound.solvers.advantages import Advantages
 from exactbound.solvers.floating import policy_solver
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart
 _NOISE = 2.0**-48  # relative differences below this are taken for ties
-_MOST_ROUNDS = 100
+_CLEAR = 2.0**-20
+_MOST_ROUNDS = 60
+_PATIENCE = 8  # rounds without a clear gain, after which the gains may be rounding errors
 _SWEEPS = 10
 
 
@@ -33,17 +36,38 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
         return reward + weighted_sums(dynamics, chances, values * discount)
 
     q, best = reward, dynamics.state_maxima(reward)
-    with np.errstate(under="ignore"):
+    sweeps, patience = min(_SWEEPS, dynamics.states // 10), _PATIENCE
+    with np.errstate(all="ignore"):
         for done in range(_MOST_ROUNDS):
-            progress.step("guessing a policy", done)
-            for _ in range(min(_SWEEPS, dynamics.states // 10)):
+            for _ in range(sweeps):
+                progress.step("guessing a policy", done)
                 best = dynamics.state_maxima(q := lookahead(best))
             policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
-            best = dynamics.state_maxima(q := lookahead(values_of(policy)))
-            good_enough = best - _NOISE * (np.abs(best) + np.abs(reward[policy]))
-            if (q[policy] >= good_enough).all():
+            if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
+                return Guess(policy, True)
+            best = dynamics.state_maxima(q := lookahead(values))
+            size = np.abs(best) + np.abs(reward[policy]) + 2.0**-950
+            gain = ((best - q[policy]) / size).max()
+            if gain <= _NOISE or not (patience := patience - (gain < _CLEAR)):
                 break
-    return Guess(policy, int((q >= good_enough[dynamics.owner]).sum()) > dynamics.states)
+            if gain >= _CLEAR and done >= _PATIENCE:  # news has a long way to go
+                sweeps = min(sweeps * 3 // 2, dynamics.states)
+        near = q >= (best - _NOISE * size)[dynamics.owner]
+    return Guess(policy, int(near.sum()) > dynamics.states)
+
+
+def guess_again(dynamics: Dynamics, gamma: Rational, found: Advantages, noise: Rational) -> Ints:
+    """A guess in the model that pays a policy's advantages, some of which exceed the noise.
+
+    It has the same optimal policies, but its values are only the differences that remain.
+    """
+    largest, kept = max(found.amounts), found.tied.copy()
+    kept[found.pairs] = True
+    paid = np.zeros(dynamics.pairs)
+    paid[found.pairs] = [to_float(x / largest) if abs(x) > noise else 0 for x in found.amounts]
+    pairs = kept.nonzero()[0]
+    rewards = Column.of_floats(paid[pairs].clip(min=-(2.0**100)))
+    return np.asarray(pairs[guess_policy(dynamics.restricted(pairs).paying(rewards), gamma).policy])
 
 
 def _moderate(reward: Column) -> Floats:

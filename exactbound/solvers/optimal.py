@@ -1,7 +1,6 @@
 """Policy iteration in exact numbers: the one loop behind every optimal value."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,13 @@ from exactbound import progress
 from exactbound.errors import Undecided
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Flags, Ints
-from exactbound.numbers.order import RATIONALS, Order
+from exactbound.numbers.order import Order
 from exactbound.numbers.ratfunc import Number, symbols_of
-from exactbound.numbers.rational import ONE
+from exactbound.numbers.rational import ONE, ZERO
 from exactbound.solvers.advantages import Advantages, advantages
 from exactbound.solvers.evaluation import chain_values, rough_values
 from exactbound.solvers.graphs import in_end_components
-from exactbound.solvers.guess import guess_policy
+from exactbound.solvers.guess import guess_again, guess_policy
 from exactbound.solvers.undiscounted import (
     LongRun,
     arriving,
@@ -25,7 +24,7 @@ from exactbound.solvers.undiscounted import (
 )
 
 _POLISH_BITS = 256
-_MOST_POLISHES = 20
+_MOST_POLISHES = 12
 
 
 class Optimum(NamedTuple):
@@ -67,23 +66,26 @@ class Optimizer:
         self._appraised: tuple[Column, Advantages] | None = None
         if dynamics.pairs > dynamics.states and not dynamics.symbols and not symbols_of([gamma]):
             self._policy, close = guess_policy(dynamics, gamma)
-            if close and gamma != 1:
-                self._polish()
+            if gamma != 1:
+                self._polish(_POLISH_BITS if close else None)
 
-    def _polish(self) -> None:
-        """Settle near ties on rough values: each would otherwise cost an exact evaluation."""
-        dynamics = self.dynamics
+    def _polish(self, bits: int | None) -> None:
+        """Guess again wherever floats could not see a difference, from advantages that show it.
+
+        Policy iteration would settle such near ties too, but at one exact evaluation a step.
+        """
+        dynamics, gamma = self.dynamics, self.gamma
         for _ in range(_MOST_POLISHES):
-            values, exact = rough_values(dynamics.rows(self._policy), self.gamma, _POLISH_BITS)
-            found = advantages(dynamics, self.gamma, values, self._policy)
-            if exact:
+            values, exact = rough_values(dynamics.rows(self._policy), gamma, bits)
+            found = advantages(dynamics, gamma, values, self._policy)
+            noise = ZERO if exact else max(map(abs, values.pool)) / 2 ** (_POLISH_BITS - 64)
+            if max(found.amounts, default=ZERO) > noise:
+                self._policy = guess_again(dynamics, gamma, found, noise)
+            elif exact:
                 self._appraised = values, found
                 return
-            noise = max(map(abs, values.pool)) / 2 ** (_POLISH_BITS - 64)
-            clear = replace(found, amounts=[amount - noise for amount in found.amounts])
-            if (better := self._compare(clear, RATIONALS)[0]) is None:
-                return
-            self._policy = better
+            else:
+                bits = None
 
     def under(self, order: Order) -> Optimum:
         review = self._review_undiscounted if self.gamma == 1 else self._review

@@ -7,6 +7,7 @@ returned after Ax = b has been checked in integers, so no step needs an error bo
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 
 import numpy as np
@@ -25,7 +26,7 @@ _SHORT_BITS = 64  # symmetry can make denominators far shorter than the determin
 def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
     """Numerators and a denominator that solve Ax = right; None if floats cannot find them."""
     bound = system.determinant_bits()
-    with np.errstate(all="ignore"):
+    with _floats_may_fail():
         if (expansion := _expand(system, right, uses=bound // 20 + 1)) is None:
             return None
         for bits in (_SHORT_BITS, bound) if bound > 50 * _SHORT_BITS else (bound,):
@@ -37,11 +38,17 @@ def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | N
 
 def approximate(system: IntegerSystem, right: Objects, bits: int) -> tuple[Objects, Integer] | None:
     """As `refine`, but only to about `bits` binary places."""
-    with np.errstate(all="ignore"):
-        if (expansion := _expand(system, right, uses=bits // 40)) is None:
-            return None
-        places = expansion.extend(bits)
-    return objects(expansion.scaled(places)), mpz(1) << places
+    with _floats_may_fail():
+        if (expansion := _expand(system, right, uses=bits // 40)) is not None:
+            places = expansion.extend(bits)
+            return objects(expansion.scaled(places)), mpz(1) << places
+    return None
+
+
+@contextmanager
+def _floats_may_fail() -> Iterator[None]:
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError, OverflowError):
+        yield
 
 
 class _Expansion:
@@ -82,11 +89,8 @@ class _Expansion:
 
 def _expand(system: IntegerSystem, right: Objects, uses: int) -> _Expansion | None:
     block = system.block
-    try:
-        weights = np.asarray(system.weight / system.scale[block.source], dtype=float)
-        solver = component_solver(block, weights, uses)
-    except np.linalg.LinAlgError:
-        return None
+    weights = np.asarray(system.weight / system.scale[block.source], dtype=float)
+    solver = component_solver(block, weights, uses)
     # The inverse is not negative, so its largest row sum is its norm: the bits that a solve loses.
     sums = solver(np.ones(block.states))
     if not (sums.min() > 0 and sums.max() < 2.0**40):

@@ -82,7 +82,9 @@ def test_near_ties(states, base):
 
 
 @pytest.mark.parametrize("family", ["garnet", "queue", "deterministic", "lake"])
-@pytest.mark.parametrize("gamma", [1 - F(1, 10**20), 1 - F(1, 10**12), F(1, 10**330)], ids=range(3))
+@pytest.mark.parametrize(
+    "gamma", [1 - F(1, 10**20), 1 - F(1, 10**12), F(1, 10**330), 0], ids=range(4)
+)
 def test_discounts_that_floats_cannot_hold(family, gamma):
     assert_optimal(families.FAMILIES[family](49, 0), gamma)
 
@@ -100,8 +102,23 @@ def test_ties_between_long_values_that_are_computed_apart():
     assert_optimal(twins + twins, F(99, 100))
 
 
+@pytest.mark.parametrize(("step", "prize"), [(0, 1), (-1, 0)])
+def test_news_travels_down_a_corridor_longer_than_floats_can_see(step, prize, monkeypatch):
+    model = [[(step, [(max(x - 1, 0), 1)]), (step, [(x + 1, 1)])] for x in range(1500)]
+    checks, check = [], optimal.advantages
+    monkeypatch.setattr(optimal, "advantages", lambda *args: checks.append(1) or check(*args))
+    assert_optimal([*model, [(prize, [(1500, 1)])]], F(1, 2))
+    assert len(checks) < 10
+
+
+def test_a_float_solver_that_returns_no_numbers_is_survived(monkeypatch):
+    monkeypatch.setattr("numpy.linalg.solve", lambda _, b: b * float("nan"))
+    assert_optimal(families.garnet(20), F(99, 100))
+
+
 def test_the_worst_guess_still_ends_at_the_optimum(monkeypatch):
     monkeypatch.setattr(optimal, "guess_policy", lambda d, _: (d.first_pair[1:] - 1, True))
+    monkeypatch.setattr(optimal, "guess_again", lambda d, *_: d.first_pair[:-1])
     assert_optimal(families.garnet(80), F(99, 100))
 
 
