@@ -59,5 +59,5 @@ class MissingExtra(ExactboundError, ImportError):
 
 def quoted(value: object) -> str:
     """A user's name or text as it appears in a message: on one line, and never very long."""
-    text = repr(value)
+    text = " ".join(map(str.strip, repr(value).splitlines()))
     return text if len(text) <= 80 else f"{text[:50]}...{text[-20:]}"
