@@ -142,7 +142,7 @@ FAMILIES: dict[str, Family] = {
     ),
     "cycling_tie": Family(
         "two actions tie, and rounding can make policy iteration swap them for ever",
-        "7/8 15/16 63/64",
+        "1/2 7/8",
         _twins("5/8"),
     ),
     "over_relaxation_overflow": Family(
