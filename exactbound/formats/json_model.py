@@ -100,7 +100,7 @@ def json_name(name: Label) -> Any:
     """A name as JSON holds it. Objects that JSON does not know become their text."""
     if isinstance(name, tuple):
         return list(map(json_name, name))
-    return name if type(name) in (str, int, float, bool) else str(name)
+    return name if name is None or type(name) in (str, int, float, bool) else str(name)
 
 
 def lost_types(*all_names: Labels) -> list[str]:

@@ -106,6 +106,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 def _find_header(top: list[str], rule: HeaderRule, expected: str) -> tuple[int, str, list[str]]:
     """The number of lines above the data, the delimiter, and what each column holds."""
     fault: InvalidInput | None = None  # of a line that is nearly a header, or may be a title
+    lone = None  # one word such as "Values" is a header only if no better one follows
     titled = False
     for number, line in enumerate(top):
         for delimiter in [d for d in _DELIMITERS if d in line] or ",":
@@ -117,13 +118,17 @@ def _find_header(top: list[str], rule: HeaderRule, expected: str) -> tuple[int, 
                 continue
             if header and header.is_data and not titled:
                 return number, delimiter, header.columns
-            if header and not header.is_data:
+            if header and not header.is_data and len(cells) == 1:
+                lone = lone or (number + 1, delimiter, header.columns)
+            elif header and not header.is_data:
                 # R's write.table numbers the rows in quotes, and gives that column no header.
                 below = "".join(top[number + 1 : number + 2])
                 numbered = below.startswith(f'"1"{delimiter}') and line.startswith('"')
                 numbered &= len(_split(below, delimiter)) == len(cells) + 1
                 return number + 1, delimiter, [SKIPPED] * numbered + header.columns
         titled |= bool(line.strip(_DELIMITERS + "\n")) and not line.startswith("#")
+    if lone:
+        return lone
     if not any(map(str.strip, top)):
         raise InvalidInput("the file is empty")
     raise fault or InvalidInput(f"found no header: the first line should be {expected}")

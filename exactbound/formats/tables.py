@@ -126,7 +126,10 @@ def _columns_without_header(
 
 
 def _name(names: Labels, cell: str) -> Label:
-    return text if (text := unguarded(cell)) in names else names_of([cell])[cell]
+    """The model's name that a cell stands for, if there is one."""
+    if (found := names.find(unguarded(cell))) is None:
+        return names_of([cell])[cell]
+    return names[found]
 
 
 def _from_sheet(mdp: MDP, sheet: Sheet) -> Any:

@@ -242,9 +242,10 @@ class MDP(Displayed):
         return replace(self.structure, dynamics=self.dynamics, transition_reward=paid)
 
     def _identity(self) -> tuple[Any, ...]:
-        rows = {row[:3]: row[3:] for row in self.exact_rows()}
+        """Names count by their text, as in look-ups: a file cannot always tell 0 from "0"."""
+        rows = {row[:3]: row[3:] for row in self.listed().spelled(str, lambda number: number)}
         ranges = self.domain.only(self.symbols)
-        return self.discount, self.minimize, set(self.terminal), ranges, rows
+        return self.discount, self.minimize, set(map(str, self.terminal)), ranges, rows
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MDP) and self._identity() == other._identity()
