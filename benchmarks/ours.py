@@ -59,14 +59,19 @@ def sparse_arrays(states: int, seed: int) -> tuple[list[Any], Any]:
     for _ in range(4):
         two = rng.integers(1, 50, (states, 2))
         chances = np.column_stack([two, 100 - two.sum(axis=1)]).ravel() / 100
-        targets = rng.integers(0, states, 3 * states)
-        matrices.append(sparse.csr_array((chances, targets, 3 * np.arange(states + 1))))
-        matrices[-1].resize(states, states)
+        targets = rng.integers(0, states, 3 * states, dtype=np.int32)
+        first = 3 * np.arange(states + 1, dtype=np.int32)
+        matrices.append(sparse.csr_array((chances, targets, first), shape=(states, states)))
     return matrices, rng.integers(0, 101, (states, 4)) / 100
 
 
 def _backup(P: list[Any], R: Any, values: Any) -> Any:
-    return np.maximum.reduce([R[:, a] + 0.99 * (matrix @ values) for a, matrix in enumerate(P)])
+    discounted, best = 0.99 * values, np.full(len(values), -np.inf)
+    for action, matrix in enumerate(P):
+        q = matrix @ discounted
+        q += R[:, action]
+        np.maximum(best, q, out=best)
+    return best
 
 
 def float_backup(states: int, seed: int) -> Measured:

@@ -27,8 +27,9 @@ class Root:
     The number never changes; its enclosure narrows as comparisons need it to.
     """
 
-    def __init__(self, poly: Poly, low: Rational, high: Rational) -> None:
-        self.poly = poly if poly.leading_coefficient() > 0 else -poly
+    def __init__(self, poly: Poly | list[int], low: Rational, high: Rational) -> None:
+        given = fmpz_poly(poly)
+        self.poly = given if given.leading_coefficient() > 0 else -given
         self.low, self.high = low, high
         self._sign_below = sign_at(self.poly, low)
 
@@ -61,7 +62,7 @@ class Root:
         return hash(tuple(self.poly.coeffs()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Root, (self.poly, self.low, self.high)
+        return Root, ([int(c) for c in self.poly.coeffs()], self.low, self.high)
 
     def index(self) -> int:
         """How many real roots of the polynomial lie below this one."""

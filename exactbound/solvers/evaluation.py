@@ -14,7 +14,7 @@ from exactbound.numbers.rational import ONE, ZERO, Rational
 from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, solve_block
 from exactbound.solvers.graphs import components
 
-_ELIMINATE_UP_TO_STATES = 6
+_ELIMINATE_UP_TO_STATES = 10
 _REPORT_EVERY = 256
 
 

@@ -29,7 +29,7 @@ def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | N
     with _floats_may_fail():
         if (expansion := _expand(system, right, uses=bound // 20 + 1)) is None:
             return None
-        for bits in (_SHORT_BITS, bound) if bound > 50 * _SHORT_BITS else (bound,):
+        for bits in (_SHORT_BITS, bound) if bound > 200 * _SHORT_BITS else (bound,):
             found = _fractions(expansion, bits)
             if found and (system.times(found[0]) == right * found[1]).all():
                 return found
@@ -151,13 +151,20 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
     next many quotients, so those are found on short numbers (a half-gcd).
     """
     p, q, r, s = 1, 0, 0, 1
+    if a.bit_length() - bits < 300:
+        a, b, limit = int(a), int(b), 1 << bits  # Python's own integers are faster while short
+        while b >= limit:
+            quotient, rest = divmod(a, b)
+            a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
+        return p, q, r, s
     while (length := b.bit_length()) > bits:
         gain = min(length - bits, length // 4) - 32
-        if gain > 150 and a.bit_length() - length < gain // 2:
+        if gain > 32 and a.bit_length() - length < gain // 2:
             shift = length - 2 * gain
-            e, f, g, h = _euclid(_quick(a >> shift), _quick(b >> shift), gain + 32)
+            e, f, g, h = _euclid(a >> shift, b >> shift, gain + 32)
             a, b = e * a + f * b, g * a + h * b
             p, q, r, s = e * p + f * r, e * q + f * s, g * p + h * r, g * q + h * s
+            # The last quotient may have been off by one. Any unimodular step will do, though.
             if a < 0:
                 a, p, q = -a, -p, -q
             if b < 0:
@@ -169,8 +176,3 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
         quotient, rest = divmod(a, b)
         a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
     return p, q, r, s
-
-
-def _quick(x: Integer) -> Integer:
-    """Python's own integers are the faster while they are short."""
-    return int(x) if x.bit_length() < 1000 else x

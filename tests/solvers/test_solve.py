@@ -97,8 +97,10 @@ def test_a_tie_that_makes_float_policy_iteration_cycle():
 
 
 def test_a_solution_survives_pickling():
-    solution = solved([[(1, [(0, 1)])]], "symbolic")
-    assert pickle.loads(pickle.dumps(solution)).values[0] == 1 / (1 - eb.gamma)
+    model = [[(1, [(3, 1)]), (0, [(1, 1)])], [(0, [(2, 1)])], [(2, [(3, 1)])], [(0, [(3, 1)])]]
+    solution = solved(model, "symbolic")
+    copy = pickle.loads(pickle.dumps(solution))
+    assert (copy.breakpoints, copy.values) == ((sp.sqrt(2) / 2,), solution.values)
 
 
 def test_what_is_no_model_is_refused():
