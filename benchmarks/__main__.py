@@ -26,7 +26,7 @@ GOALS = {
     "chain": (2_000, 2),
 }
 FLINT_UP_TO_STATES = 250  # its matrices are dense
-START_SECONDS = 20  # allowed for a process to start and make its model
+START_SECONDS = 60  # allowed for a process to start and make its model
 
 
 def _cells(*cells: object) -> None:
