@@ -16,7 +16,7 @@ from exactbound.claims.language.claim import Claim
 from exactbound.claims.results import Step
 from exactbound.claims.search.attainer import Attainer
 from exactbound.claims.search.constants import Bound, least_bound
-from exactbound.claims.search.instances import DEPTHS, quick_depth
+from exactbound.claims.search.instances import DEPTHS, atoms_in, quick_depth
 from exactbound.claims.search.prover import FALSE, TYPICAL, Prover, provable, reals_in
 from exactbound.claims.search.refuter import Refuter, round_discounts
 from exactbound.claims.search.small_model import Shape
@@ -25,6 +25,7 @@ from exactbound.numbers.formula import brief_range
 from exactbound.numbers.interval import Interval, sign_of, where
 from exactbound.syntax.tree import Node, node
 
+_SECONDS_FOR_A_CONSTANT = 3.0  # the right constant is a courtesy, and must not hold up a verdict
 _TINY = (Shape((3,)), Shape((2, 2)))
 _SMALL = (Shape((2, 1, 1)), Shape((2, 2, 1)), Shape((2, 2, 2)))
 _LARGER = (
@@ -93,14 +94,9 @@ class AllModels:
                 )
             found = refuter.search(shapes, round_discounts(self._gaps(provers)))
             if shapes is _TINY:
-                try:
+                with suppress(OutOfTime), progress.time_limit(_SECONDS_FOR_A_CONSTANT):
                     step = self._with_right_constant(step, provers)
-                except OutOfTime:
-                    if found is None:
-                        raise
-                if (
-                    found is None and step.holds_on
-                ):  # the gap between the constants says where to look
+                if found is None and step.holds_on:  # the constants' gap says where to look
                     found = refuter.search(shapes, round_discounts(self._gaps(provers)))
             if found is not None:
                 return replace(step, verdict="refuted", reason=None, example=found)
@@ -114,12 +110,15 @@ class AllModels:
         if len(provers) == 1 and (best := self._least_of_same_form(provers[0].goal)):
             target, bound = best
             step = self._with_bound(step, target, bound)
+            enough = []
             for interval, form in bound:
-                enough = Prover(self.assumed, Fact(provers[0].goal.form + target - form))
                 inside = [interval]
-                for k in enough.goal.form.terms.values():
+                for k in (provers[0].goal.form + target - form).terms.values():
                     inside = where(k, lambda sign: sign >= 0, inside)
-                any(provers[0].cover(inside, depth) for depth in range(self._depth(target) + 1))
+                enough += inside
+            if not any(provers[0].cover(enough, depth) for depth in range(self._depth(target) + 1)):
+                provers[0].learn_from(theorem.proofs[0] for theorem in step.best_theorems)
+                provers[0].cover(enough, 0)
         holds_on = tuple(
             part for whole in self.within for part in whole.without(self._gaps(provers))
         )
@@ -128,10 +127,21 @@ class AllModels:
 
     def _least_of_same_form(self, goal: Fact) -> tuple[Form, Bound] | None:
         target, units = _target_and_units(goal.form)
-        if not target.terms or goal.form == -target:
+        if not target.terms or goal.form == -target or self._is_unbounded(target, units):
             return None
         bound = least_bound(self.assumed, target, units, self.within, self._depth(goal.form))
         return None if bound is None else (target, bound)
+
+    def _is_unbounded(self, target: Form, units: Sequence[Form]) -> bool:
+        """Whether some model has target > 0 with all units 0, and can be scaled up at will."""
+        forms = [target, *(fact.form for fact in self.assumed if fact.form.constant is None)]
+        if any(atom.kind in ("one", "product", "inverse") for atom in atoms_in(forms)):
+            return False
+        zero = self.fold(NOTHING)
+        givens = [*self.givens, *(node("relation", "=", self.fold(unit), zero) for unit in units)]
+        refuter = Refuter(givens, node("relation", "<=", self.fold(target), zero), self.kinds)
+        gammas = round_discounts(self.within)[:1]
+        return refuter.search(_TINY + _SMALL[:1], gammas, tidy=False) is not None
 
     def _with_bound(self, step: Step, target: Form, bound: Bound) -> Step:
         left = step.statement.args[0] if step.statement.op == "bound" else self._written(target)
@@ -160,6 +170,8 @@ class AllModels:
             "unknown",
             "no upper bound in the scalars of the givens was found: there may be none",
         )
+        if self._is_unbounded(target, units):
+            return replace(step, reason="no upper bound in the scalars of the givens exists")
         first = self._depth(target)
         with suppress(OutOfTime):
             for depth in (first, first + 1):  # an example that attains a bound shows it is least
@@ -211,7 +223,10 @@ class AllModels:
 
     def _better(self, step: Step, goal: Fact) -> Step | None:
         """The step with a constant that is nowhere worse than the claimed one, and not the same."""
-        if (best := self._least_of_same_form(goal)) is None:
+        best = None
+        with suppress(OutOfTime), progress.time_limit(_SECONDS_FOR_A_CONSTANT):
+            best = self._least_of_same_form(goal)
+        if best is None:
             return None
         target, bound = best
         gains = [(interval, goal.form + target - form) for interval, form in bound]

@@ -76,7 +76,7 @@ def _write_argument(argument: Argument) -> dict[str, Any]:
     return {
         "sum": [
             {"weight": exact_text(weight), "rule": use.rule}
-            | ({"index": use.index} if use.rule == "given" else {})
+            | ({"index": use.number} if use.rule == "given" else {})
             | ({"policy": use.policy} if use.policy else {})
             | ({"terms": [text(form) for form in use.args]} if use.args else {})
             for weight, use in argument.terms

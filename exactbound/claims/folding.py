@@ -19,11 +19,14 @@ class Folding:
     """Makes trees whose meaning is the given form. Norms and spans keep the user's spelling."""
 
     spelled: dict[Form, Node] = field(default_factory=dict)
+    about_q: bool = False  # then M L V* is V_{Q*}, not BV*
 
     @staticmethod
     def like(nodes: Iterable[Node]) -> "Folding":
+        nodes = list(nodes)
+        sorts = {tree.args[0] for tree in nodes if tree.op == "table"}
         measures = (n for n in nodes if n.op == "norm" or (n.op == "call" and len(n.args) == 2))
-        return Folding({meaning(tree): tree for tree in measures})
+        return Folding({meaning(tree): tree for tree in measures}, sorts == {"Q"})
 
     def __call__(self, form: Form) -> Node:
         """Tables come first, and what is added before what is subtracted."""
@@ -55,8 +58,8 @@ class Folding:
         return k, self.atom(atom)
 
     def norm(self, e: Form) -> Node:
-        """‖e‖, with e the way round that it is given."""
-        return self.spelled.get(norm(e)) or node("norm", self(e))
+        """‖e‖, with e the way round that it was first written."""
+        return self.spelled.setdefault(norm(e), node("norm", self(e)))
 
     def normed(self, atom: Atom) -> Form | None:
         """e, if the atom is ‖e‖ for a table e."""
@@ -84,7 +87,8 @@ class Folding:
             case "L":
                 return self._look(atom.args[0])
             case "M" | "S":
-                if (inner := _only(atom.args[0])) and inner.kind == "L":
+                inner = _only(atom.args[0])
+                if inner and inner.kind == "L" and not self.about_q:
                     return _backup(policy, self._table(inner.args[0]))
                 return node("pick", policy, self(atom.args[0]))
             case "top":

@@ -31,6 +31,7 @@ from exactbound.syntax.tree import Node, node
 
 _PRECISIONS = (128, 2048)  # in bits, for constants such as sqrt(2)
 _MAX_POLICIES = 256
+_MIXED = "it holds for each deterministic policy, but mixed ones are not covered: give a let"
 
 
 class _Enclosing(Exact):
@@ -95,6 +96,7 @@ class _Outcome(NamedTuple):
     applies: bool  # the givens may hold
     truth: bool | None
     value: Any = None
+    doubt: str = "the two sides are too close to tell apart"  # why the truth may be None
 
 
 class OneModel:
@@ -159,10 +161,7 @@ class OneModel:
                     witnesses.append(exact.values)
                     return result
             if len(results) > 1 or self._may_mix(order, bits):
-                raise Undecided(
-                    "it holds for each deterministic choice of the free policy, but mixed ones "
-                    "are not covered: fix the policy with let"
-                )
+                return _Outcome(True, None, doubt=_MIXED)
             return results[0][1] if results else _Outcome(False, True)
 
         try:
@@ -175,8 +174,7 @@ class OneModel:
         step = Step(
             statement, "proved", target=_subject(statement), value=pieces.map(lambda r: r.value)
         )
-        unsure = f"the two sides are too close to tell at {bits} bits"
-        reason = unsure if any(result.truth is None for result in outcomes) else None
+        reason = next((result.doubt for result in outcomes if result.truth is None), None)
         if not any(result.applies for result in outcomes):
             return Step(statement, "unknown", "the givens are false in this model")
         if witnesses:
@@ -196,6 +194,7 @@ class OneModel:
                 return _Outcome(False, True)
         truth, subject = exact.truth(statement), _subject(statement)
         value = None if subject is None or _is_enclosed(exact(subject)) else exact(subject)
+        value = value.tolist() if isinstance(value, np.ndarray) else value
         return _Outcome(True, None if truth is False and None in premises else truth, value)
 
     def _defined(self, order: Order, bits: int, chosen: Mapping[str, Policy]) -> _Enclosing:

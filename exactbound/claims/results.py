@@ -69,7 +69,7 @@ class Result(_NotATruthValue):
 
     @property
     def passed(self) -> bool:
-        """Whether the verdict is the expected one: proved, unless the claim says `expect refuted`."""
+        """Whether the verdict is as expected: proved, unless the claim says `expect refuted`."""
         return self.verdict == self.claim.expect
 
     @property

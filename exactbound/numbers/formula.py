@@ -16,7 +16,7 @@ _FACTOR_UP_TO_TERMS = 40  # longer polynomials gain nothing from factoring
 
 def formula(x: Number, times: Sequence[Node] = ()) -> Node:
     """The tree of `x`, with further factors `times` placed in its numerator."""
-    constant, above, below = x, list(times), []
+    constant, above, below = x, list(times), list[Node]()
     if isinstance(x, RatFunc):
         (top, above), (bottom, below) = _factored(x.num, x.names), _factored(x.den, x.names)
         constant, above = top / bottom, above + list(times)

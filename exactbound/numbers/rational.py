@@ -72,7 +72,8 @@ def decimal(x: Rational, digits: int = 6, rounding: Rounding = "nearest") -> str
     unit = mpq(10) ** (math.floor(bits * math.log10(2)) - digits - 1)
     while abs(x) >= unit * 10**digits:
         unit *= 10
-    count = {"down": math.floor, "nearest": round, "up": math.ceil}[rounding](x / unit)
+    steps = x / unit
+    count = {"down": math.floor(steps), "nearest": round(steps), "up": math.ceil(steps)}[rounding]
     rounded = mpz(count) * unit
     near = libmp.from_rational(int(rounded.numerator), int(rounded.denominator), 4 * digits + 30)
     text: str = libmp.to_str(near, digits, min_fixed=-5, max_fixed=max(digits, 9))

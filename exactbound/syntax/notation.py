@@ -39,6 +39,9 @@ class Notation(Printer):
     operator: str = "B"
     state: str = "x"
 
+    def symbol(self, name: str) -> str:
+        return name if self.spelling == "python" and "'" in name else super().symbol(name)
+
     def policy(self, name: str | None) -> str:
         if name is None:
             return "*"
@@ -63,6 +66,7 @@ class Notation(Printer):
         if times != 1:
             text = (text if policy is None else f"({text})") + self._script("^", str(times))
         inner = self(argument, ATOM)
+        inner = self.bracketed(inner) if argument.op == "call" else inner
         return (
             text + ("" if self.latex or text == self.operator or inner[0] == "(" else " ") + inner
         )
@@ -92,7 +96,7 @@ class Notation(Printer):
         return f"{table}({', '.join(map(self.label, labels))})"
 
     def label(self, name: Any) -> str:
-        """A state's or an action's name. It is the user's text, so LaTeX renderers override this."""
+        """A state's or an action's name. It is the user's text: LaTeX writers override this."""
         text = str(name)
         return text if text.isalnum() else f'"{text}"'
 
@@ -103,8 +107,8 @@ class Notation(Printer):
         return f"{self(left)} {self.sign(sign)} {self(right)}"
 
     def greedy(self, policy: str, x: Node) -> str:
-        words = r"\text{ is greedy for }" if self.latex else " greedy for "
+        words = r"\text{ is greedy for }" if self.latex else " is greedy for "
         return self.policy(policy) + words + self(x)
 
     def optimal(self, policy: str) -> str:
-        return self.policy(policy) + (r"\text{ is optimal}" if self.latex else " optimal")
+        return self.policy(policy) + (r"\text{ is optimal}" if self.latex else " is optimal")

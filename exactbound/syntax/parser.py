@@ -12,7 +12,7 @@ from exactbound import limits
 from exactbound.syntax.tree import Node, Unreadable
 
 # One character for one, so that offsets survive: a PDF's mathematical italics, and its dashes.
-_PLAIN = {
+_PLAIN: dict[int, str | int] = {
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x1D400, 0x1D800)},
     **dict.fromkeys(map(ord, "−–‐‑"), "-"),
     **str.maketrans("∗ℎµ“”", '*hμ""'),

@@ -22,12 +22,12 @@ from exactbound.syntax.tree import Node
 
 
 class Use(NamedTuple):
-    """An instance of a rule; or "given" (by index), "denial", "positive" (1 > 0) or "case"."""
+    """An instance of a rule; or "given", "denial", "positive" (1 > 0) or "case"."""
 
     rule: str
     args: tuple[Form, ...] = ()
     policy: str = ""
-    index: int = 0
+    number: int = 0  # of a given
 
 
 class Sum(NamedTuple):
@@ -148,8 +148,8 @@ def fact_of(
     use: Use, assumed: Sequence[Fact], goal: Fact, cases: Cases
 ) -> tuple[Fact, tuple[Number, ...]]:
     """What a use asserts, and the functions of γ that must be at least 0 for it to."""
-    if use.rule == "given" and 0 <= use.index < len(assumed):
-        return assumed[use.index], ()
+    if use.rule == "given" and 0 <= use.number < len(assumed):
+        return assumed[use.number], ()
     if use.rule == "denial":
         return goal.denied(), ()
     if use.rule == "positive":

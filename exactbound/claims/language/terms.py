@@ -122,9 +122,9 @@ class Terms(Arithmetic):
         while scripts:
             script = scripts.pop(0)
             inner = unwrapped(script.args[0]) if script.op != "PRIME" else script
-            if inner.op == "STAR" and policy is times is None:
+            if inner.op == "STAR" and (policy, times) == (None, None):
                 continue
-            if _word(inner) in POLICIES and policy is times is None:
+            if _word(inner) in POLICIES and (policy, times) == (None, None):
                 policy = self.policy(inner, scripts)
             elif script.op == "superscript" and times is None and inner.op != "NAME":
                 times = whole_number(inner, limits.ITERATES, "number of backups")

@@ -127,20 +127,11 @@ class Attainer:
                 return
             gamma, solution = found
             if self.interval.is_point:
-                yield example(
-                    shape, self.kinds, solution, lambda n, s=solution: s.get(n, ZERO), gamma
-                )  # type: ignore[misc]
+                yield example(shape, self.kinds, solution, solution, gamma)
                 return
             with suppress(KeyError):  # a product of unknowns
                 if values := self._lift(_Linearised(shape, gamma, solution), gamma):
-                    yield example(
-                        shape,
-                        self.kinds,
-                        solution,
-                        lambda n, v=values: v.get(n, ZERO),
-                        GAMMA,
-                        self.interval,
-                    )  # type: ignore[misc]
+                    yield example(shape, self.kinds, solution, values, GAMMA, self.interval)
 
     def _lift(self, model: _Linearised, gamma: Rational) -> dict[str, Number] | None:
         for given in self.givens:
@@ -189,7 +180,7 @@ def _polynomials(
             blocks.append(rows.sum(axis=0, keepdims=True))
             lower.append(1)
             upper.append(np.inf)
-    # A real such as ε should be a plain constant, and V* and V^π cost nothing: they are not printed.
+    # V* and V^π follow from the rest, so they may be as complicated as they need.
     costs = np.repeat(
         [0.01 if atom.name.startswith("V^") else 1.0 for atom in unknowns], degree + 1
     )
@@ -207,7 +198,7 @@ def _polynomials(
 def _coefficients(
     form: Form, unknowns: list[Atom], hull: Interval, gamma: Rational, degree: int
 ) -> np.ndarray:
-    """The matrix from the unknowns' Bernstein coefficients to the form's, cleared of denominators."""
+    """The matrix from the unknowns' Bernstein coefficients to those of the form's numerator."""
     polys, denominator = over_common_denominator(list(form.terms.values()), ("gamma",))
     own = max((poly.degree() for poly in polys), default=0)
     change = bernstein_matrix(hull, own).astype(float) * (

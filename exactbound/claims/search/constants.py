@@ -1,6 +1,6 @@
 """Find the least upper bound of a number, as a combination of given units such as ε."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -21,7 +21,6 @@ from exactbound.claims.search.prover import (
 )
 from exactbound.claims.search.weights import at_gamma, combine
 from exactbound.numbers.interval import Interval
-from exactbound.numbers.ratfunc import Number
 from exactbound.numbers.rational import ONE, Rational
 
 Bound = list[tuple[Interval, Form]]  # a form for each part of the range of γ
@@ -97,7 +96,7 @@ class _Search:
         """Solve target + Σ w fact = Σ c unit for the w and the c."""
         units = [*self.units, number(ONE)]
         forms = [-fact_of(use, self.assumed, FALSE, cases)[0].form for use in support]
-        vectors: list[dict[Hashable, Number]] = [{**f.terms} for f in (*forms, *units, self.target)]
+        vectors = [f.terms for f in (*forms, *units, self.target)]
         if only_there:
             vectors = [at_gamma(vector, gamma) for vector in vectors]
         weights = combine(vectors[:-1], vectors[-1])

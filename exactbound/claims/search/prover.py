@@ -1,6 +1,6 @@
 """Find a proof: solve at one γ, lift the weights to functions of γ, and cover the range."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +18,7 @@ from exactbound.claims.kernel.proof import (
     fact_of,
     requirements,
 )
+from exactbound.claims.kernel.rules import RULES
 from exactbound.claims.search.instances import atoms_in, tables_for
 from exactbound.claims.search.program import Program
 from exactbound.claims.search.weights import Vector, at_gamma, combine, exact_support
@@ -30,7 +31,7 @@ from exactbound.numbers.roots import Point, Root, enclosure, roots_between
 FALSE = Fact(number(-ONE))
 TYPICAL = ONE * 13 / 19  # no claim singles this γ out, so what works here works around it
 _MAX_PARTS = 24
-_STRICT = "strict"
+_STRICT = Atom("strict")  # counts the weight of the strict facts
 
 
 def typical(interval: Interval, share: Rational = TYPICAL) -> Rational | None:
@@ -52,7 +53,8 @@ def _just_inside(end: Root, interval: Interval) -> Rational:
 
 
 def givens_of(assumed: Sequence[Fact]) -> list[tuple[Use, Fact]]:
-    return [(Use("given", index=i), fact) for i, fact in enumerate(assumed)]
+    """Those about γ alone have already narrowed its range, and can add nothing."""
+    return [(Use("given", number=i), x) for i, x in enumerate(assumed) if x.form.constant is None]
 
 
 def open_maximum(
@@ -78,6 +80,7 @@ class Prover:
     assumed: Sequence[Fact]
     goal: Fact
     found: list[tuple[Interval, Argument]] = field(default_factory=list)
+    hints: list[Use] = field(default_factory=list)  # instances that proved something similar
     _failed: set[tuple[Rational, int]] = field(default_factory=set)
 
     def gaps(self, within: Sequence[Interval]) -> list[Interval]:
@@ -98,6 +101,12 @@ class Prover:
         polys = (k.num for k in self.goal.form.terms.values() if isinstance(k, RatFunc))
         return [root for poly in polys for root in roots_between(poly, ZERO, ONE)]
 
+    def learn_from(self, proofs: Iterable[Proof]) -> None:
+        """Try again with the rule instances of other proofs, where floats may have failed."""
+        uses = (use for proof in proofs for _, argument in proof for use in uses_in(argument))
+        self.hints += [use for use in uses if use.rule in RULES]
+        self._failed.clear()
+
     def proof(self, within: Sequence[Interval]) -> Proof:
         """What was found, without parts that the others make needless, and without overlaps."""
         needed = list(self.found)
@@ -116,7 +125,7 @@ class Prover:
         if gamma is None or (gamma, depth) in self._failed:
             return False
         # Floats fail very near 1, where a proof found elsewhere often holds as well.
-        for sample in [gamma, *[TYPICAL] * (gamma > 0.9999)]:
+        for sample in [*[TYPICAL] * (gamma > 0.9999), gamma]:
             with suppress(ZeroDivisionError):
                 if argument := self._argue_at(sample, depth, gap.is_point):
                     valid = self._validity(argument, within)
@@ -150,14 +159,13 @@ class Prover:
         outcome = program.solve()
         if outcome is not None and outcome.bounded:
             support = [use for _, use in sorted(outcome.weights, key=lambda pair: -pair[0])]
-            if argument := self._lift(support, program.gamma, cases, only_there):
-                return argument
-        if outcome is None or outcome.bounded:
-            vectors = [self._vector(use, cases) for use in program.uses]
+            if lifted := self._lift(support, program.gamma, cases, only_there):
+                return lifted
+        if outcome is None or outcome.bounded or self.hints:
+            uses = list(dict.fromkeys([*program.uses, *self.hints]))
+            vectors = [self._vector(use, cases) for use in uses]
             if chosen := exact_support(vectors, {_STRICT: ONE}, program.gamma):
-                return self._lift(
-                    [program.uses[i] for i in chosen], program.gamma, cases, only_there
-                )
+                return self._lift([uses[i] for i in chosen], program.gamma, cases, only_there)
         if outcome is None:
             return None
         wanted = [-self.goal.form, *(fact.form for fact in self.assumed)]
@@ -175,8 +183,7 @@ class Prover:
 
     def _vector(self, use: Use, cases: Cases) -> Vector:
         fact = self._fact(use, cases)
-        vector: dict[Hashable, Rational] = {**fact.form.terms}
-        return {**vector, _STRICT: ONE} if fact.strict else vector
+        return {**fact.form.terms, _STRICT: ONE} if fact.strict else fact.form.terms
 
     def _lift(
         self, support: list[Use], gamma: Rational, cases: Cases, only_there: bool

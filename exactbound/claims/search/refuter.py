@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 from gmpy2 import mpq
 
@@ -59,13 +59,16 @@ class Refuter:
     statement: Node
     kinds: Mapping[str, str]
 
-    def search(self, shapes: Sequence[Shape], gammas: Sequence[Rational]) -> Example | None:
+    def search(
+        self, shapes: Sequence[Shape], gammas: Sequence[Rational], *, tidy: bool = True
+    ) -> Example | None:
         """An example on which exact evaluation shows the givens true and the statement false."""
         for shape in shapes:
             for gamma in gammas:
                 if (solution := self._encode(shape, gamma).problem.solve()) is None:
                     continue
-                for candidate in self._tidied(shape, gamma, solution):
+                tidied = self._tidied(shape, gamma) if tidy else ()
+                for candidate in chain(tidied, [self._example(shape, gamma, solution)]):
                     with suppress(ZeroDivisor):
                         if candidate.evaluate(
                             lambda e: all(map(e.holds, self.givens)) and not e.holds(self.statement)
@@ -78,18 +81,17 @@ class Refuter:
         model.problem.require(negation(holds(model, self.statement)))
         return model
 
-    def _tidied(self, shape: Shape, gamma: Rational, solution: Solution) -> Iterator[Example]:
-        def made(shape: Shape, values: Solution) -> Example:
-            return example(shape, self.kinds, values, lambda name: values.get(name, ZERO), gamma)
+    def _example(self, shape: Shape, gamma: Rational, solution: Solution) -> Example:
+        return example(shape, self.kinds, solution, solution, gamma)
 
+    def _tidied(self, shape: Shape, gamma: Rational) -> Iterator[Example]:
         for avoid_ties in (True, False) if any(g.op == "greedy" for g in self.givens) else (False,):
             for small in [*shape.smaller(), shape]:
                 model = self._encode(small, gamma)
                 if avoid_ties:
                     model.problem.require(self._no_ties(model))
                 if (rough := model.problem.solve(effort=EFFORT // 4)) is not None:
-                    yield made(small, _rounded(model, rough))
-        yield made(shape, solution)
+                    yield self._example(small, gamma, _rounded(model, rough))
 
     def _no_ties(self, model: Encoded) -> str:
         conditions = []

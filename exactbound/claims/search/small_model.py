@@ -1,7 +1,7 @@
 """A small MDP whose rewards, successors, tables and policies are all unknown."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations, combinations_with_replacement, pairwise
 from typing import Any
@@ -12,9 +12,9 @@ from exactbound.claims.search.smt import Problem, Term, all_of, any_of, negation
 from exactbound.model.mdp import MDP
 from exactbound.model.policies import read_policy
 from exactbound.numbers.column import Objects, objects
-from exactbound.numbers.interval import Interval
+from exactbound.numbers.interval import DISCOUNTS, Interval
 from exactbound.numbers.ratfunc import Number
-from exactbound.numbers.rational import ONE, Rational
+from exactbound.numbers.rational import ONE, ZERO, Rational
 from exactbound.syntax.tree import Node
 
 Solution = Mapping[str, Rational]
@@ -160,12 +160,15 @@ def example(
     shape: Shape,
     kinds: Mapping[str, str],
     choices: Solution,
-    number: Callable[[str], Number],
+    numbers: Mapping[str, Number],
     gamma: Number,
-    discounts: Interval | None = None,
+    discounts: Interval = DISCOUNTS,
 ) -> Example:
     """The model and the values that a solution describes."""
     states = [f"s{x + 1}" for x in range(len(shape.actions))]
+
+    def number(name: str) -> Number:
+        return numbers.get(name, ZERO)  # nothing depends on one that was never used
 
     def choice(name: str, labels: Sequence[str]) -> dict[str, Rational]:
         options = shape.options(len(labels))
@@ -178,7 +181,7 @@ def example(
         for action, k in zip("abc", pairs, strict=False)
         for after, p in choice(f"next[{k}]", states).items()
     ]
-    model = MDP.from_transitions(rows, gamma, parameters=discounts and {"gamma": discounts})
+    model = MDP.from_transitions(rows, gamma, parameters={"gamma": discounts})
     values: dict[str, Any] = {}
     for name, kind in kinds.items():
         if kind == "policy":

@@ -1,4 +1,4 @@
-"""A thin layer over z3. Terms are SMT-LIB text, which is many times faster to build than z3's objects."""
+"""A thin layer over z3. Terms are SMT-LIB text, far faster to build than z3's own objects."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -96,7 +96,7 @@ class Problem:
     def solve(
         self, also: Sequence[str] = (), effort: int = EFFORT, whole: Sequence[Term] = ()
     ) -> dict[str, Rational] | None:
-        """Values that meet the conditions and `also`; None if there are none, or none were found."""
+        """Values that meet the conditions and `also`; None if none were found."""
         solver = z3.SolverFor("QF_LRA") if self.is_linear and not whole else z3.SimpleSolver()
         solver.set(
             rlimit=effort, timeout=int(min(progress.seconds_left(), 1e6) * 1000) + 1, ctrl_c=False

@@ -1,21 +1,22 @@
 """From the support of a float solution to exact weights, as rational functions of γ."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from exactbound import progress
 from exactbound.claims.search.smt import Problem, Term
 from exactbound.numbers.ratfunc import Number, substitute
 from exactbound.numbers.rational import ZERO, Rational
 
-Vector = Mapping[Hashable, Number]
+Vector = Mapping[Any, Number]
 
 
-def at_gamma(vector: Vector, gamma: Rational) -> dict[Hashable, Rational]:
+def at_gamma(vector: Vector, gamma: Rational) -> dict[Any, Rational]:
     return {key: x for key, k in vector.items() if (x := substitute(k, {"gamma": gamma}))}
 
 
-def _by_key(vectors: Sequence[Vector]) -> dict[Hashable, dict[int, Number]]:
-    equations: dict[Hashable, dict[int, Number]] = {}
+def _by_key(vectors: Sequence[Vector]) -> dict[Any, dict[int, Number]]:
+    equations: dict[Any, dict[int, Number]] = {}
     for i, vector in enumerate(vectors):
         for key, k in vector.items():
             equations.setdefault(key, {})[i] = k

@@ -90,6 +90,7 @@ class Chains:
         self.blocks: list[doc.Block] = []
         self.junctions = supply.junctions(roots)
         self.as_norms: set[Atom] = set()
+        self._roots = roots
         self._open: list[Atom] = []
         self._named: dict[Atom, tuple[Form, Node]] = {}
 
@@ -167,7 +168,10 @@ class Chains:
         ):
             self.memory.stated.add(label)
         chain = self._norm_chain(atom, links, whole) if in_norms else self._table_chain(atom, links)
-        self.blocks.append(doc.paragraph("Next," if self.blocks else "We have"))
+        is_last = not self._open and len(self._roots) == 1 and atom in self._roots
+        self.blocks.append(
+            doc.Paragraph("We have" if not self.blocks else "Therefore" if is_last else "Next,")
+        )
         if not k:
             self.blocks.append(doc.Chain(chain.first, chain.steps, label, "."))
             return
@@ -194,7 +198,7 @@ class Chains:
     def _measure(self, atom: Atom, in_norms: bool) -> Node:
         if atom.kind != "top":
             return self.fold(of(atom))
-        return self.fold(norm(atom.args[0]) if in_norms else atom.args[0])
+        return self.fold.norm(atom.args[0]) if in_norms else self.fold(atom.args[0])
 
     def _shown(self, form: Form) -> Node:
         return self.fold(self.with_norms(form))

@@ -4,11 +4,12 @@ from typing import Any
 
 from exactbound.claims.instance import Example
 from exactbound.claims.language.claim import sort_of
-from exactbound.claims.results import Formulas, Result, Step
+from exactbound.claims.results import Formulas, Result, Step, is_arithmetic
 from exactbound.formats.json_model import to_document
 from exactbound.numbers.formula import exact_text
 from exactbound.render.quantities import pieces_text, piecewise_text, range_json
 from exactbound.syntax.notation import Notation
+from exactbound.syntax.printer import Printer
 from exactbound.syntax.tree import Node, node
 
 _PYTHON = Notation("python")
@@ -62,10 +63,12 @@ def _question(statement: Node) -> Node:
     return node("call", "bound", statement.args[0]) if statement.op == "bound" else statement
 
 
+def _code(tree: Node) -> str:
+    return (Printer("python") if is_arithmetic(tree) else _PYTHON)(tree)
+
+
 def _bound(best: Formulas) -> str | None:
-    return (
-        piecewise_text("gamma", [(where, _PYTHON(tree)) for where, tree in best]) if best else None
-    )
+    return piecewise_text("gamma", [(where, _code(tree)) for where, tree in best]) if best else None
 
 
 def _example(example: Example) -> dict[str, Any]:

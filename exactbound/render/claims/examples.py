@@ -19,7 +19,7 @@ from exactbound.render.quantities import exact, name, range_formula, relation
 from exactbound.render.tables import actions_phrase, columns_grid, key_cells, linear_system
 from exactbound.syntax.tree import Node, node
 
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 6
 _KINDS: tuple[Kind, ...] = ("Q", "V")
 
 
@@ -45,19 +45,17 @@ def worked(
         )
     used = names_in(tree for s in (*givens, statement) for tree in s.walk())
     policies = {n: example.values[n] for n, kind in used.items() if kind == "policy"}
-    chosen = [(t, x) for t, x in values.of.items() if t.op in ("table", "symbol")]
-    blocks += _grids(example, "Take" if not brief else "", chosen, policies, {})
-    if not brief:
-        for tree in (t for t in terms if t.op == "returns" and t.args[0] == "V" and t.args[1]):
-            system = linear_system(model, policies[tree.args[1]].chain(model.dynamics), tree)
-            blocks += [
-                doc.paragraph("The values of ", node("policy", tree.args[1]), " solve"),
-                system,
-            ]
-    derived = [(t, x) for t, x in values.of.items() if t.op not in ("table", "symbol")]
-    blocks += _grids(
-        example, "Then" if not brief else "", derived, {}, {} if brief else values.greedy
-    )
+    if brief:
+        blocks += _grids(example, "", list(values.of.items()), policies, {})
+    else:
+        chosen = [(t, x) for t, x in values.of.items() if t.op in ("table", "symbol")]
+        blocks += _grids(example, "Take", chosen, policies, {})
+        for policy in dict.fromkeys(t.args[1] for t in terms if t.op == "returns" and t.args[1]):
+            chain = policies[policy].chain(model.dynamics)
+            blocks.append(doc.paragraph("The values of ", node("policy", policy), " solve"))
+            blocks.append(linear_system(model, chain, node("returns", "V", policy)))
+        derived = [(t, x) for t, x in values.of.items() if t.op not in ("table", "symbol")]
+        blocks += _grids(example, "Then", derived, {}, values.greedy)
     return [*blocks, *_closing(example, statement, values, bool(givens))]
 
 
@@ -80,7 +78,7 @@ def _evaluate(
     example: Example, givens: Sequence[Node], statement: Node, terms: Sequence[Node]
 ) -> tuple[Interval | None, _Values]:
     def compute(evaluator: Exact) -> _Values:
-        order, (sign, pairs) = evaluator.order, evaluator.sides(statement)
+        order, (_, pairs) = evaluator.order, evaluator.sides(statement)
         margins = evaluator.margins(statement)
         least = order.least(margins)
         entry = next(i for i, x in enumerate(margins) if not order.sign(x - least)) % len(pairs)
@@ -127,8 +125,8 @@ def _grids(
     if lead and blocks:
         blocks.insert(0, doc.Paragraph(lead))
     if numbers:
-        start = "and " if lead and blocks else f"{lead or 'Here'} "
-        blocks.append(doc.paragraph(start, *in_words(numbers), "."))
+        opening = "with " if lead and blocks else f"{lead or 'Here'} "
+        blocks.append(doc.paragraph(opening, *in_words(numbers), "."))
     return blocks
 
 

@@ -33,15 +33,15 @@ def scope(claim: Claim) -> list[doc.Inline]:
     start: list[doc.Inline] = ["In every finite MDP with ", range_formula("gamma", DISCOUNTS)]
     if claim.model is not None:
         start = ["In the given model (", *doc.parts_of(overview(claim.model).phrase)[:-1], ")"]
-    if claim.givens:
-        start += [", if ", *in_words(claim.givens), ", then"]
-    return start
+    elif names := claim.names():
+        start += [", for all ", node("row", *(node("policy", name) for name in names))]
+    return [*start, ", if ", *in_words(claim.givens), ", then"] if claim.givens else [*start, ","]
 
 
 def stated(
     claim: Claim, steps: Sequence[Step], notes: Sequence[doc.Phrase] | None = None
 ) -> list[doc.Block]:
-    """The shows as they were read, a derived bound in place of its question. A note goes by each."""
+    """The shows as they were read, each with its note; a derived bound answers its question."""
     blocks: list[doc.Block] = []
     singles: list[tuple[Node, doc.Step]] = []
     pending = iter(zip(steps, notes or [""] * len(steps), strict=True))
@@ -53,7 +53,11 @@ def stated(
         blocks += [doc.Equations(singles)] * bool(singles)
         singles = []
         blocks.append(doc.Chain(lines[0][0], [line for _, line in lines]))
-    return blocks + [doc.Equations(singles)] * bool(singles)
+    if len(singles) == 1:
+        return [*blocks, doc.Chain(singles[0][0], [singles[0][1]], end=".")]
+    if singles:
+        return [*blocks, doc.Equations(singles)]
+    return [*blocks[:-1], doc.Chain(lines[0][0], [line for _, line in lines], end=".")]
 
 
 def _lines(step: Step, note: doc.Phrase) -> list[tuple[Node, doc.Step]]:

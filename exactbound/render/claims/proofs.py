@@ -93,7 +93,7 @@ class _Writer:
             Premise(
                 use,
                 fact_of(use, self.assumed, self.goal, cases)[0],
-                self.origins[use.index] if use.rule == "given" else None,
+                self.origins[use.number] if use.rule == "given" else None,
             )
             for _, use in leaf.terms
             if use.rule not in ("denial", "positive")
@@ -172,8 +172,8 @@ class _Writer:
                     "The two sides are the same, once constants are moved out of the backups."
                 )
             ]
-        atom = _atom(shown) if is_single else None
-        first = self.fold(atom.args[0] if atom and atom.kind == "top" else shown)
+        atom = _atom(shown)
+        first = self.fold(atom.args[0] if is_single and atom.kind == "top" else shown)
         return [
             *blocks,
             doc.Paragraph("Hence" if blocks else "We have"),

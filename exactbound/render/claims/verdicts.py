@@ -1,5 +1,6 @@
 """A claim's result as a short summary, and in full: theorem, proof and worked example."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -100,13 +101,21 @@ def result_derivation(result: Result) -> list[doc.Block]:
     claim, is_proved = result.claim, result.verdict == "proved"
     notes = None if is_proved else _verdict_notes(result)
     body = [doc.Paragraph(scope(claim)), *stated(claim, result.steps, notes)]
-    title = result.name if is_proved else f"{result.name}; {result.verdict}"
-    blocks: list[doc.Block] = [doc.Theorem(body, title, "Theorem" if is_proved else "Claim")]
+    blocks: list[doc.Block] = [doc.Theorem(body, *_title_and_kind(result))]
     if claim.model is not None:
         blocks += _evaluated(result)
     elif is_proved:
         blocks.append(doc.Proof(_proof(result)))
     return _without_idle_numbers([*blocks, *_evidence(result, brief=False)])
+
+
+def _title_and_kind(result: Result) -> tuple[str, str]:
+    """A proved claim named "Lemma 3.1" is a Lemma (3.1)."""
+    if result.verdict != "proved":
+        return f"{result.name}: {result.verdict}", "Claim"
+    if named := re.fullmatch(r"(Theorem|Lemma|Corollary|Proposition) (\d.*)", result.name):
+        return named[2], named[1]
+    return "" if re.fullmatch(r"Claim \d+", result.name) else result.name, "Theorem"
 
 
 def _evaluated(result: Result) -> list[doc.Block]:
