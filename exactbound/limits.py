@@ -3,7 +3,7 @@
 DECIMAL_EXPONENT = 100_000  # the 9 in 1e9
 POWER = 10_000  # the 9 in x^9, and the degree of any power
 POWER_BITS = 20_000_000  # the storage that the value of one formula may need
-TERMS = 1_000_000  # of a product of polynomials in several symbols
+TERMS = 100_000  # of a product of polynomials in several symbols
 ITERATES = 1_000  # the 9 in B^9 V
 NESTING = 40  # brackets, signs and operators inside one another
 TITLE_LINES = 100  # the header of a CSV file stands within so many lines

@@ -69,5 +69,5 @@ def _run(args: Namespace) -> int:
 
 def _drop_output() -> None:
     """Python flushes standard output as it exits, and would fail a second time."""
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

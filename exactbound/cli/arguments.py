@@ -1,7 +1,13 @@
 """Every sub-command and flag."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from typing import Any, NoReturn
 
 from exactbound import __version__
@@ -22,6 +28,17 @@ class _Parser(ArgumentParser):
         self.exit(2, f"exactbound: error: {message} (see {self.prog} --help)\n")
 
 
+class _Once(Action):
+    """For a flag whose first value must not be dropped in silence, as argparse would drop it."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: Any, option_string: Any = None
+    ) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{option_string} may be given only once")
+        setattr(namespace, self.dest, values)
+
+
 def parser() -> ArgumentParser:
     top = _Parser(
         prog="exactbound",
@@ -40,7 +57,7 @@ def parser() -> ArgumentParser:
 def _check(command: ArgumentParser) -> None:
     add = command.add_argument
     add("files", nargs="*", metavar="FILE", help="a file of claims")
-    add("-e", "--expression", metavar="TEXT", help="claims given here, instead of in a file")
+    add("-e", "--expression", action=_Once, metavar="TEXT", help="claims, instead of a file")
     add("--certificate", metavar="OUT.json", help="write the proofs, for replay")
     add("--time-limit", type=_seconds, metavar="SECONDS", help="for each claim")
     _output(command)

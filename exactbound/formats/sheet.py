@@ -18,7 +18,9 @@ from exactbound.numbers.coded import Coded
 from exactbound.numbers.column import Ints
 
 _DELIMITERS = ",;\t| "
-_BATCH = 400  # rows; more at a time would wake the garbage collector
+_BATCH = 200  # rows; more at a time would wake the garbage collector
+_REMEMBERED = 20_000  # different numbers; past this, reading one twice beats looking it up
+_NAMES = ("state", "action", "next_state")
 _REMARKS = re.compile(r"notes?|comments?|remarks?|description|unnamed\d+")
 _INDEX = re.compile(r"|x|x1|1|id|no|nr|index|idx|row(id|names?|number)?|unnamed\d+")
 
@@ -141,7 +143,8 @@ def _batches(reader: Any, above: int, columns: list[str]) -> Iterator[tuple[Any,
     while rows := list(islice(reader, _BATCH)):
         progress.step("reading lines", line)
         lines: Sequence[int] = range(line, above + reader.line_num + 1)
-        if len(lines) != len(rows) or set(map(len, rows)) != {width} or blank:
+        regular = len(lines) == len(rows) and set(map(len, rows)) == {width} and all(map(any, rows))
+        if blank or not regular:
             kept = {}
             for row in rows:
                 if (fitted := _fitted(row, width, blank, line)) is not None:
@@ -173,17 +176,16 @@ def _read_cells(
 ) -> tuple[dict[str, Coded], Ints]:
     wanted = {name: i for i, name in enumerate(columns) if name not in (SKIPPED, BLANK)}
     seen: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in wanted}
+    forgotten: dict[str, list[str]] = {name: [] for name in wanted}
     codes, lines = {name: array("i") for name in wanted}, array("i")
     for cells, numbers in batches:
         lines.extend(numbers)
         for name, position in wanted.items():
             codes[name].fromlist(list(map(seen[name].__getitem__, cells[position])))
-    read = {
-        name: Coded(list(seen.pop(name)), np.asarray(codes[name])).mapped(str.strip)
-        for name in wanted
-    }
-    if not all("" in column.distinct for column in read.values()):
-        return read, np.asarray(lines)
-    filled = [column.codes != column.distinct.index("") for column in read.values()]
-    rows = np.flatnonzero(np.logical_or.reduce(filled))
-    return {name: column.take(rows) for name, column in read.items()}, np.asarray(lines)[rows]
+            if len(seen[name]) > _REMEMBERED and name not in _NAMES:
+                forgotten[name] += seen[name]
+                seen[name].clear()
+    return {
+        name: Coded([*forgotten.pop(name), *seen.pop(name)], np.asarray(column)).mapped(str.strip)
+        for name, column in codes.items()
+    }, np.asarray(lines)

@@ -153,10 +153,11 @@ def _from_sheet(mdp: MDP, sheet: Sheet) -> Any:
     states = _named(sheet, "state", mdp.states)
     if not keys:
         return _unique(sheet, states, items)
+    by_pair = _unique(sheet, list(zip(states, keys[0], strict=True)), items)
+    if "value" in columns:
+        return by_pair
     nested: dict[Label, dict[Label, Any]] = {}
-    for (state, action), item in _unique(
-        sheet, list(zip(states, keys[0], strict=True)), items
-    ).items():
+    for (state, action), item in by_pair.items():
         nested.setdefault(state, {})[action] = item
     return nested
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from exactbound.errors import InvalidModel, quoted
+from exactbound.errors import InvalidInput, InvalidModel, quoted
 from exactbound.model.distributions import distributions
 from exactbound.model.dynamics import Dynamics, members, offsets, run_offsets
 from exactbound.model.labels import Label, Labels
@@ -18,7 +18,7 @@ from exactbound.numbers.coded import Coded, coded
 from exactbound.numbers.column import Column, Ints, frozen
 from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import Interval
-from exactbound.numbers.ratfunc import RatFunc
+from exactbound.numbers.ratfunc import RatFunc, fraction
 from exactbound.numbers.rational import ONE, ZERO
 from exactbound.numbers.reading import Place, Reader, largest_change
 
@@ -56,6 +56,13 @@ class Structure:
 
     def action_of(self, pair: int) -> Label:
         return STAY if (code := self.action[pair]) < 0 else self.actions[code]
+
+    def find_pairs(self, states: Ints, actions: Ints) -> Ints:
+        """The pair of each state and action, by number; -1 where there is none."""
+        width = len(self.actions) + 1  # the spare place keeps the action -1 in its own state
+        keys, wanted = self.dynamics.owner * width + self.action, states * width + actions
+        pairs = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        return np.where((keys[pairs] == wanted) & (actions >= 0), pairs, -1)
 
 
 def columns_of(rows: Sequence[Any]) -> list[Sequence[Any]]:
@@ -161,7 +168,7 @@ def build(
         lambda i: f"{place(i if index is None else int(np.argmax(index == i)))}, reward",
         floats,
     )
-    _refuse_poles(paid.meant, ranges)
+    refuse_poles(paid.meant, ranges, "reward", InvalidModel)
 
     key = rows.source.astype(np.int64) * len(rows.actions) + rows.action
     order = _sorting(key, rows.target, len(rows.states))
@@ -200,10 +207,14 @@ def _sorting(key: Ints, target: Ints, states: int) -> Ints | None:
     return None if (whole[1:] >= whole[:-1]).all() else whole.argsort(kind="stable")
 
 
-def _refuse_poles(rewards: Column, ranges: Mapping[str, Interval]) -> None:
-    for x in rewards.pool if rewards.symbols else ():
-        if isinstance(x, RatFunc) and None in possible_signs(x, ranges):
-            raise InvalidModel(f"the reward {brief(x)} is not shown to be defined on all its range")
+def refuse_poles(
+    column: Column, ranges: Mapping[str, Interval], what: str, error: type[InvalidInput]
+) -> None:
+    for x in column.pool if column.symbols else ():
+        if isinstance(x, RatFunc) and 0 in possible_signs(
+            fraction(x.den, x.den**0, x.names), ranges
+        ):
+            raise error(f"the {what} {brief(x)} is not shown to be defined on all its range")
 
 
 def _expected_rewards(
@@ -222,7 +233,10 @@ def _expected_rewards(
     by_entry = paid if index is None else paid.take(index)
     pairs = np.logical_or.reduceat(varies, first[:-1]).nonzero()[0]
     entries, packed = members(first, pairs)
-    products = probability.take(entries).exact * by_entry.take(entries).exact
+    amounts = by_entry.take(entries).exact
+    if (amounts == amounts[packed[:-1]].repeat(np.diff(packed))).all():  # as 1 and 1.0 are
+        return reward, None
+    products = probability.take(entries).exact * amounts
     return reward.replaced(pairs, np.add.reduceat(products, packed[:-1])), by_entry
 
 

@@ -4,7 +4,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from exactbound.errors import UnknownName, quoted
+from exactbound.numbers.coded import coded
+from exactbound.numbers.column import Ints
 
 Label: TypeAlias = Any  # anything hashable
 
@@ -52,6 +56,12 @@ class Labels(Sequence[Label]):
             return name - self._names.start if name in self._names else None
         found = self._by_name.get(name) if isinstance(name, Hashable) else None
         return self._by_text.get(str(name)) if found is None else found
+
+    def find_each(self, names: Sequence[Label]) -> Ints:
+        """As `find`, with -1 for None."""
+        distinct, codes = coded(names)
+        found = (-1 if place is None else place for place in map(self.find, distinct))
+        return np.fromiter(found, np.int64, len(distinct))[codes]
 
     def position(self, name: Label, kind: str = "state") -> int:
         found = self.find(name)

@@ -91,18 +91,14 @@ def read_policy(mdp: MDP, given: Any) -> Policy:
 
 def _one_action_each(mdp: MDP, states: Ints, choices: Any) -> Ints | None:
     """The quick way through for a faultless deterministic policy; None for anything else."""
-    model, dynamics = mdp.structure, mdp.dynamics
+    model = mdp.structure
     names = choices.tolist() if isinstance(choices, np.ndarray) else choices
-    if not set(map(type, names)) <= {int, str}:
+    if not set(map(type, names)) <= {int, float, str}:
         return None
-    codes = {name: model.actions.find(name) for name in set(names)}
-    wanted = np.full(dynamics.states, -2)
-    wanted[states] = [-2 if (code := codes[name]) is None else code for name in names]
-    wanted[model.terminal] = -1
-    pairs = np.flatnonzero(model.action == wanted[dynamics.owner])
-    return (
-        pairs if len(pairs) == dynamics.states >= len(states) == len(set(states.tolist())) else None
-    )
+    pairs = np.full(len(mdp.states), -1)
+    pairs[states] = model.find_pairs(states, model.actions.find_each(names))
+    pairs[model.terminal] = model.dynamics.first_pair[model.terminal]
+    return pairs if pairs.min() >= 0 and np.bincount(states).max() == 1 else None
 
 
 def _choice_entries(mdp: MDP, state: int, choice: Any) -> list[tuple[int, Any]]:

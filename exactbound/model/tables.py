@@ -8,15 +8,15 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from exactbound.errors import InvalidTable, Undecided, UnknownName, quoted
+from exactbound.model.build import refuse_poles
 from exactbound.model.display import Displayed
 from exactbound.model.labels import Label
 from exactbound.model.mdp import MDP
-from exactbound.numbers.box import possible_signs
-from exactbound.numbers.column import Column, Ints, objects
+from exactbound.numbers.column import Column, Ints, Objects, objects
 from exactbound.numbers.formula import brief
 from exactbound.numbers.order import At, Order
 from exactbound.numbers.pieces import Pieces, sweep
-from exactbound.numbers.ratfunc import RatFunc, substitute
+from exactbound.numbers.ratfunc import substitute
 from exactbound.numbers.rational import ZERO
 from exactbound.numbers.symbolic import Expr, rational_to_sympy
 
@@ -169,9 +169,7 @@ def read_table(mdp: MDP, given: Any, kind: Kind) -> Table:
         return f"{kind} at {quoted(key_of(mdp, kind, i if index is None else int(index[i])))}"
 
     column = mdp.reader().many(entries, place, "binary").literal
-    for x in column.pool if column.symbols else ():
-        if isinstance(x, RatFunc) and None in possible_signs(x, mdp.domain.ranges):
-            raise InvalidTable(f"the entry {brief(x)} is not shown to be defined on all its range")
+    refuse_poles(column, mdp.domain.ranges, "entry", InvalidTable)
     if index is not None:
         column = _spread(mdp, kind, index, column)
     return Table(mdp, kind, Pieces.constant(column))
@@ -227,11 +225,32 @@ def _state_entries(mdp: MDP, given: Any) -> tuple[Ints | None, Any]:
 def _pair_entries(mdp: MDP, given: Any) -> tuple[Ints | None, Any]:
     if isinstance(given, np.ndarray) and given.ndim != 1:
         return _array_entries(mdp, given)
-    if isinstance(given, Mapping) and all(_is_pair_key(mdp, key) for key in given):
-        nested: dict[Label, dict[Label, Any]] = {}
-        for (state, action), value in given.items():
-            nested.setdefault(state, {})[action] = value
-        given = nested
+    if not isinstance(given, Mapping):
+        return _row_by_row(mdp, given)
+    if _has_pair_keys(mdp, given):
+        keys, values = list(given), objects(given.values())
+    elif set(map(type, given.values())) == {dict}:
+        keys = [(state, action) for state, row in given.items() for action in row]
+        values = objects(x for row in given.values() for x in row.values())
+    else:
+        return _row_by_row(mdp, given)
+    states = mdp.states.find_each([state for state, _ in keys])
+    pairs = mdp.structure.find_pairs(states, mdp.structure.actions.find_each([a for _, a in keys]))
+    # What is left is the rows of terminal states, and faults that need a message.
+    left: dict[Label, dict[Label, Any]] = {}
+    for i in np.flatnonzero(pairs < 0).tolist():
+        left.setdefault(keys[i][0], {})[keys[i][1]] = values[i]
+    more_pairs, more_values = _row_by_row(mdp, left)
+    return np.append(pairs[pairs >= 0], more_pairs), np.append(values[pairs >= 0], more_values)
+
+
+def _has_pair_keys(mdp: MDP, given: Mapping[Any, Any]) -> bool:
+    """Whether the keys are (state, action). A grid's states are pairs too."""
+    pairs = all(isinstance(key, tuple) and len(key) == 2 for key in given)
+    return pairs and not all(key in mdp.states for key in given)
+
+
+def _row_by_row(mdp: MDP, given: Any) -> tuple[Ints, Objects]:
     states, rows = by_state(mdp, given, "Q table")
     found: list[tuple[int, Any]] = []
     for state, row in zip(
@@ -239,10 +258,6 @@ def _pair_entries(mdp: MDP, given: Any) -> tuple[Ints | None, Any]:
     ):
         found += row_entries(mdp, state, row, "Q table")
     return np.array([pair for pair, _ in found], dtype=np.int64), objects(x for _, x in found)
-
-
-def _is_pair_key(mdp: MDP, key: Any) -> bool:
-    return isinstance(key, tuple) and len(key) == 2 and key not in mdp.states
 
 
 def row_entries(mdp: MDP, state: int, row: Any, what: str) -> list[tuple[int, Any]]:

@@ -9,7 +9,10 @@ from exactbound.numbers.column import Ints
 
 
 class Coded(NamedTuple):
-    """Entry i is `distinct[codes[i]]`. The values stand in order of first appearance."""
+    """Entry i is `distinct[codes[i]]`. The values stand in order of first appearance.
+
+    A column of numbers that hardly repeat may list one of them more than once.
+    """
 
     distinct: list[Any]
     codes: Ints

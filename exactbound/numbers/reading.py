@@ -31,9 +31,8 @@ Floating = Literal["binary", "simple", "probability"]  # how floats are read
 Place = Callable[[int], str]
 
 _OPERATIONS = {"sum": add, "product": mul, "quotient": truediv}
-_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+([eE][+-]?[0-9]{1,3})?|/0*[1-9][0-9]*)?")
+_PLAIN = re.compile(r"-?[0-9]++(?:\.[0-9]++(?:[eE][+-]?[0-9]{1,3})?|/0*+[0-9]++)?")
 _NUMERAL = re.compile(r"([+-]?)([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?\s*(%?)")
-_DECIMAL = re.compile(r"\.|[eE][-−]")
 # What spreadsheets make of 1/3. The first kind would pass for arithmetic.
 _DATE = re.compile(
     r"(\d\d?([-/.])\d\d?\2\d\d(\d\d)?|\d{4}([-/.])\d\d?\4\d\d?)([ T][\d:]+( [AP]M)?)?"
@@ -154,7 +153,8 @@ class Reader:
         distinct, codes = coded(values) if plain else _by_identity(list(values))
         literal: list[Number] = []
         try:
-            literal.extend(map(self._literal, distinct))
+            all_plain = kinds == {str} and all(map(_PLAIN.fullmatch, distinct))
+            literal.extend(map(mpq if all_plain else self._literal, distinct))
         except InvalidNumber as error:
             raise InvalidNumber(
                 f"{place(int(np.argmax(codes == len(literal))))}: {error}"
@@ -162,7 +162,7 @@ class Reader:
         decimal: Any = False
         if floats != "simple" and any(issubclass(kind, str | Decimal) for kind in kinds):
             texts = distinct if kinds == {str} else map(_as_written, distinct)
-            decimal = np.fromiter(map(bool, map(_DECIMAL.search, texts)), dtype=bool)[codes]
+            decimal = np.array(["." in x or "e-" in x or "E-" in x for x in texts])[codes]
         if not (
             float_kinds := [k for k in kinds if issubclass(k, float | np.float32 | np.float16)]
         ):

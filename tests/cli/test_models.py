@@ -139,6 +139,7 @@ def test_convert_says_what_is_lost(run):
         ("certify two.json --values Q.csv", "Q.csv"),
         ("certify two.json --values V.json --gamma 1", "divide by"),
         ("convert two.json two.xyz", "unknown format"),
+        ("check -e first -e second", "only once"),
         ("check --time-limit 0 -e x", "positive number"),
     ],
 )

@@ -142,3 +142,9 @@ def test_a_model_that_would_be_misread_is_not_written(tmp_path, names):
     with pytest.raises(eb.InvalidModel, match="use JSON"):
         eb.save(mdp, tmp_path / "model.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_numbers_that_never_repeat(load):
+    rows = [f"{x},a,0,0.5,{x}.5\n{x},a,1,0.5,{x}.50\n" for x in range(12_000)]
+    mdp = load(f"{HEADER}\n{''.join(rows)}")
+    assert [2 * r for *_, r in mdp.transitions()] == [2 * (i // 2) + 1 for i in range(24_000)]

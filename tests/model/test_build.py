@@ -276,3 +276,21 @@ def test_a_table_under_test_is_read_bit_for_bit():
     for table in ([0.1, "0.1"], {"s2": Fraction(1, 10), "s1": 0.1}):
         assert oracle.fractions(eb.value_table(mdp, table)) == [Fraction(0.1), Fraction(1, 10)]
     assert eb.value_table(mdp, np.float32([0.1, 1]))["s1"] == R(13421773, 2**27)
+
+
+def test_a_q_table_by_pairs_even_where_states_are_pairs():
+    rows = [((0, 0), "up", (0, 1), 1, 0), ((0, 0), "down", (0, 1), 1, 0)]
+    mdp = eb.MDP.from_transitions(rows, 0, terminal=[(0, 1)])
+    by_pair = {((0, 1), "up"): 3, ((0, 0), "down"): 2, ((0, 0), "up"): 1}
+    for table in (by_pair, {(0, 0): {"down": 2, "up": 1}, (0, 1): {"stay": 3}}):
+        assert list(eb.q_table(mdp, table).values()) == [1, 2, 3]
+    with pytest.raises(eb.InvalidTable, match="unknown action"):
+        eb.q_table(mdp, {**by_pair, ((0, 0), "left"): 0})
+
+
+def test_a_pole_on_the_range_is_refused_however_many_symbols():
+    ranges = {f"p{i}": (0, 1) for i in range(30)}
+    total = "+".join(ranges)
+    assert len(eb.MDP.from_transitions([(0, 0, 0, 1, total)], 0, parameters=ranges).symbols) == 30
+    with pytest.raises(eb.InvalidModel, match="not shown to be defined"):
+        eb.MDP.from_transitions([(0, 0, 0, 1, f"({total})/(1 - 2*p0)")], 0, parameters=ranges)
