@@ -1,5 +1,6 @@
 """A thin layer over z3. Terms are SMT-LIB text, far faster to build than z3's own objects."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,14 @@ from exactbound import progress
 from exactbound.numbers.rational import ZERO, Rational
 
 EFFORT = 6_000_000  # in z3's resource units, which unlike seconds give the same result each run
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.context = z3.Context()  # two threads in one context would crash the process
+
+
+_PER_THREAD = _PerThread()
 
 
 @dataclass(frozen=True)
@@ -97,7 +106,12 @@ class Problem:
         self, also: Sequence[str] = (), effort: int = EFFORT, whole: Sequence[Term] = ()
     ) -> dict[str, Rational] | None:
         """Values that meet the conditions and `also`; None if none were found."""
-        solver = z3.SolverFor("QF_LRA") if self.is_linear and not whole else z3.SimpleSolver()
+        context = _PER_THREAD.context
+        solver = (
+            z3.SolverFor("QF_LRA", context)
+            if self.is_linear and not whole
+            else z3.SimpleSolver(context)
+        )
         solver.set(
             rlimit=effort, timeout=int(min(progress.seconds_left(), 1e6) * 1000) + 1, ctrl_c=False
         )

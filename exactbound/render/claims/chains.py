@@ -71,6 +71,8 @@ def reason_for(premise: Premise) -> Reason:
     if (given := premise.given) is None:
         if premise.use.rule == "below_larger" and any(map(is_norm, premise.fact.form.terms)):
             return ("definition of the norm",)
+        if premise.use.rule == "subadditive" and len(premise.use.args) == 2:
+            return (_RULE_NAMES["scale"],)
         return (_RULE_NAMES[premise.use.rule],)
     if given.op == "greedy":
         return (node("policy", given.args[0]), " is greedy")
@@ -121,9 +123,7 @@ class Chains:
     def _links(self, atom: Atom, *, unfolding: bool = False) -> list[_Link]:
         """Steps that take e down to 0, for the atom max(e)."""
         supply, e = self.supply, atom.args[0]
-        if atom not in supply.source or (
-            not unfolding and (atom in self.junctions or atom in self._open)
-        ):
+        if atom not in supply.source or (atom in self.junctions and not unfolding):
             return [_Link(-e, *self._bound(atom))]
         premise = supply.source[atom]
         rule, policy, args = premise.use.rule, premise.use.policy, premise.use.args

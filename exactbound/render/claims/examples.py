@@ -46,16 +46,22 @@ def worked(
     used = names_in(tree for s in (*givens, statement) for tree in s.walk())
     policies = {n: example.values[n] for n, kind in used.items() if kind == "policy"}
     if brief:
-        blocks += _grids(example, "", list(values.of.items()), policies, {})
+        blocks += _grids(example, [], list(values.of.items()), policies, {})
     else:
         chosen = [(t, x) for t, x in values.of.items() if t.op in ("table", "symbol")]
-        blocks += _grids(example, "Take", chosen, policies, {})
+        blocks += _grids(example, ["Take"], chosen, policies, {})
         for policy in dict.fromkeys(t.args[1] for t in terms if t.op == "returns" and t.args[1]):
             chain = policies[policy].chain(model.dynamics)
             blocks.append(doc.paragraph("The values of ", node("policy", policy), " solve"))
             blocks.append(linear_system(model, chain, node("returns", "V", policy)))
         derived = [(t, x) for t, x in values.of.items() if t.op not in ("table", "symbol")]
-        blocks += _grids(example, "Then", derived, {}, values.greedy)
+        looks = [t for t in terms if t.op == "look"]
+        lead: list[doc.Inline] = (
+            ["Then, with ", looks[0], " the lookahead from ", looks[0].args[0], ","]
+            if looks
+            else ["Then"]
+        )
+        blocks += _grids(example, lead, derived, {}, values.greedy)
     return [*blocks, *_closing(example, statement, values, bool(givens))]
 
 
@@ -98,7 +104,7 @@ def _evaluate(
 
 def _grids(
     example: Example,
-    lead: str,
+    lead: Sequence[doc.Inline],
     values: Sequence[tuple[Node, Any]],
     policies: dict[str, Policy],
     greedy: dict[Node, Any],
@@ -125,8 +131,8 @@ def _grids(
     if lead and blocks:
         blocks.insert(0, doc.Paragraph(lead))
     if numbers:
-        opening = "with " if lead and blocks else f"{lead or 'Here'} "
-        blocks.append(doc.paragraph(opening, *in_words(numbers), "."))
+        opening = ["with"] if lead and blocks else lead or ["Here"]
+        blocks.append(doc.paragraph(*opening, " ", *in_words(numbers), "."))
     return blocks
 
 

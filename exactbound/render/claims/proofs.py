@@ -31,14 +31,14 @@ def passages(theorem: Theorem, memory: Memory) -> list[Passage]:
     for index, (goal, proof) in enumerate(zip(goals, theorem.proofs, strict=True)):
         if index and _only_equations(found):
             break
-        lead: list[doc.Inline] = ["Conversely: "] * index
+        lead: list[doc.Inline] = ["For the converse, "] * index
         for interval, argument in proof:
             # What is shown for a part of the range cannot be cited outside it.
             shared = (
                 memory if len(proof) == 1 and not theorem.within else replace(memory, stated=set())
             )
             if len(proof) > 1:
-                lead += ["Let ", range_formula("gamma", interval), ". "]
+                lead += ["let " if lead else "Let ", range_formula("gamma", interval), ". "]
             for passage in _Writer(theorem, goal, interval, shared).cases(argument):
                 found.append(passage._replace(blocks=led_by(lead, passage.blocks)))
                 lead = []
@@ -54,7 +54,10 @@ def _only_equations(found: Sequence[Passage]) -> bool:
 
 def led_by(lead: Sequence[doc.Inline], blocks: list[doc.Block]) -> list[doc.Block]:
     if blocks and isinstance(blocks[0], doc.Paragraph):
-        return [doc.paragraph(*lead, *doc.parts_of(blocks[0].phrase)), *blocks[1:]]
+        first, *rest = doc.parts_of(blocks[0].phrase)
+        if lead and str(lead[-1]).endswith(", ") and isinstance(first, str):
+            first = first[:1].lower() + first[1:]
+        return [doc.paragraph(*lead, first, *rest), *blocks[1:]]
     return [doc.paragraph(*lead), *blocks] if lead else blocks
 
 

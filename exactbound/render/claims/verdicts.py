@@ -11,14 +11,17 @@ from exactbound.claims.language.claim import Claim, sort_of
 from exactbound.claims.results import Result, Step
 from exactbound.render import document as doc
 from exactbound.render.claims.chains import Memory, phrase
-from exactbound.render.claims.examples import worked
+from exactbound.render.claims.examples import in_words, worked
 from exactbound.render.claims.findings import constant_found, scope, stated, value_found
 from exactbound.render.claims.proofs import led_by, passages
 from exactbound.render.models import counted, fits_a_page, model_blocks
-from exactbound.render.quantities import range_formula, with_decimal
-from exactbound.syntax.tree import node
+from exactbound.render.quantities import range_formula, relation, with_decimal
+from exactbound.syntax.tree import Node, node
 
-_SHORT_CHAIN = 2  # a step of the user's chain with no more lines than this needs only its reasons
+_FEW_REASONS = (
+    4  # a line of the user's chain that needs no more, and no rearranging, just cites them
+)
+_ROUTINE = [("this case",), ("definition of the norm",), ("definition of the maximum",)]
 
 
 def _headline(result: Result) -> str:
@@ -123,16 +126,8 @@ def _evaluated(result: Result) -> list[doc.Block]:
     claim, blocks = result.claim, list[doc.Block]()
     if claim.model is not None and fits_a_page(claim.model):
         blocks += led_by(["The model has "], model_blocks(claim.model))
-    for name, value in claim.lets:
-        shown = value
-        if value.op == "uniform":
-            shown = node("words", "uniform")
-        elif value.op == "mapping":
-            keyed = [
-                (node("row", *(node("name", x) for x in e.args[0])), e.args[1]) for e in value.args
-            ]
-            shown = node("set", *(node("captioned", *entry) for entry in keyed))
-        blocks.append(doc.paragraph("Let ", node("relation", "=", name, shown), "."))
+    if lets := [equation for name, value in claim.lets for equation in _let(name, value)]:
+        blocks.append(doc.paragraph("Let ", *in_words(lets), "."))
     lines = [
         (step.target, doc.Step("=", with_decimal(step.value.first)))
         for step in result.steps
@@ -144,6 +139,16 @@ def _evaluated(result: Result) -> list[doc.Block]:
     return blocks + [doc.Equations(lines)] * (bool(lines) and result.verdict == "proved")
 
 
+def _let(name: Node, value: Node) -> Iterator[Node]:
+    if value.op != "mapping":
+        yield relation(name, "=", node("words", "uniform") if value.op == "uniform" else value)
+    for labels, x in (entry.args for entry in value.args) if value.op == "mapping" else ():
+        if name.op == "policy" and x == node("number", "1"):
+            yield relation(node("at", name, labels[0]), "=", node("name", labels[1]))
+        else:
+            yield relation(node("at", name, *labels), "=", x)
+
+
 def _proof(result: Result) -> list[doc.Block]:
     memory = Memory(Folding.like(result.claim.nodes()))
     if len(result.steps) == 1:
@@ -153,16 +158,13 @@ def _proof(result: Result) -> list[doc.Block]:
     for number, step in enumerate(result.steps, 1):
         before = set(memory.stated)
         argued = _argued(step, memory)
-        displays = [block for block in argued if not isinstance(block, doc.Paragraph)]
-        if not displays:
-            notes.append("algebra")
-        elif (
-            len(displays) == 1
-            and isinstance(displays[0], doc.Chain)
-            and len(displays[0].steps) <= _SHORT_CHAIN
-        ):
-            memory.stated = before
-            notes.append(phrase(_split(step.reason for step in displays[0].steps)))
+        chains = [block for block in argued if isinstance(block, doc.Chain)]
+        routine = [(doc.Ref(chain.label),) for chain in chains] + _ROUTINE
+        given = _split(line.reason for chain in chains for line in chain.steps)
+        reasons = [reason for reason in dict.fromkeys(given) if reason not in routine]
+        if len(reasons) <= _FEW_REASONS and not any(isinstance(b, doc.Formula) for b in argued):
+            memory.stated = before  # these lines are not printed, so they cannot be cited
+            notes.append(phrase(reasons) or ("definition of the norm" if chains else "algebra"))
         else:
             blocks += led_by([f"Line {number}. "], argued)
             notes.append(f"line {number}, above")
