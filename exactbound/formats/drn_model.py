@@ -13,9 +13,9 @@ from exactbound import limits, progress
 from exactbound.errors import InvalidModel, quoted
 from exactbound.formats.files import FilePath, open_text
 from exactbound.formats.source import Source
-from exactbound.model.build import STAY, Transitions, in_order
+from exactbound.model.build import STAY, Transitions
 from exactbound.model.dynamics import group_of_each
-from exactbound.model.labels import Label, Labels
+from exactbound.model.labels import Label, Labels, in_order
 from exactbound.numbers.coded import Coded, coded
 from exactbound.syntax.arithmetic import spelled
 
@@ -103,7 +103,8 @@ class _Body:
     chosen: int
     placeholders: dict[str, str]
     first_choice: list[int] = field(default_factory=list)  # of each state
-    labelled_terminal: list[int] = field(default_factory=list)
+    terminal: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # of the latest state
     names: list[str] = field(default_factory=list)  # of each choice, as are the next three
     rewards: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
@@ -119,7 +120,7 @@ class _Body:
                 if in_action and line[:1].isdigit():
                     target, probability = line.split(":")
                     self.targets.append(int(target))
-                    self.codes.append(self.probabilities[probability])
+                    self.codes.append(self.probabilities[probability.lstrip()])
                 elif line.startswith("action") and self.first_choice:
                     name, reward, _ = self._parts(line[6:])
                     if state_reward != "0":
@@ -140,14 +141,26 @@ class _Body:
                     f"line {number}: expected a state, its action or 'successor : probability', "
                     f"found {quoted(line)}"
                 ) from None
+        self._end_state()
+
+    def _end_state(self) -> None:
+        """Take the latest state for terminal if it is labelled so and only stays, for nothing."""
+        if TERMINAL not in self.labels or self.names[self.first_choice[-1] :] != [STAY]:
+            return
+        state, first = len(self.first_choice) - 1, self.first_entry[-1]
+        choice = self.rewards[-1], list(self.targets[first:]), list(self.codes[first:])
+        if choice == ("0", [state], [self.probabilities.get("1")]):
+            self.terminal.append(state)
+            for column in (self.names, self.rewards, self.lines, self.first_entry):
+                column.pop()
+            del self.targets[first:], self.codes[first:]
 
     def _state(self, text: str) -> str:
+        self._end_state()
         state = len(self.first_choice)
-        name, reward, labels = self._parts(_QUOTED.sub("", text))
+        name, reward, self.labels = self._parts(_QUOTED.sub("", text))
         if name != str(state):
             raise InvalidModel(f"expected state {state}, found state {quoted(name)}")
-        if TERMINAL in labels:
-            self.labelled_terminal.append(state)
         if not state % 1024:
             progress.step("reading states", state)
         self.first_choice.append(len(self.names))
@@ -178,7 +191,7 @@ class _Body:
         return self.placeholders.get(text, text)
 
     def transitions(self, states: int | None, choices: int | None) -> Transitions:
-        found = {"states": len(self.first_choice), "choices": len(self.names)}
+        found = {"states": len(self.first_choice), "choices": len(self.names) + len(self.terminal)}
         for (what, number), declared in zip(found.items(), (states, choices), strict=True):
             if declared not in (None, number):
                 raise InvalidModel(
@@ -195,40 +208,21 @@ class _Body:
                 f"line {line}: this action leads to {target.max()}, which is no state"
             )
         probability = Coded(list(self.probabilities), np.asarray(self.codes)).mapped(self._number)
-        source = group_of_each(first_choice)[choice]
-        terminal = [
-            x
-            for x in self.labelled_terminal
-            if self._rests(x, first_choice, first_entry, probability)
-        ]
-        if terminal:
-            kept = np.flatnonzero(~np.isin(source, terminal))
-            source, choice, target = source[kept], choice[kept], target[kept]
-            probability = probability.take(kept)
         names = [n for a, b in pairwise(first_choice.tolist()) for n in _distinct(self.names[a:b])]
-        used, action = np.unique(choice, return_inverse=True)
-        actions, (codes,) = in_order([[names[c] for c in used.tolist()]])
-        lines, rewards = np.array(self.lines), coded(self.rewards)
+        actions, (action,) = in_order([names])
+        lines = np.array(self.lines)
         return Transitions(
-            *(Labels(range(found["states"])), actions),
-            *(source, codes[action], target),
+            states=Labels(range(found["states"])),
+            actions=actions,
+            source=group_of_each(first_choice)[choice],
+            action=action[choice],
+            target=target,
             probability=probability,
-            reward=rewards,
-            terminal=terminal,
+            reward=coded(self.rewards),
+            terminal=self.terminal,
             reward_index=choice,
             place=lambda row: f"line {lines[choice[row]]}",
         )
-
-    def _rests(
-        self, state: int, first_choice: np.ndarray, first_entry: np.ndarray, chances: Coded
-    ) -> bool:
-        """Whether a state does nothing but stay, for no reward."""
-        choice, end = first_choice[state : state + 2]
-        entry = first_entry[choice]
-        return bool(first_entry[end] == entry + 1) and (
-            self.names[choice], self.rewards[choice], self.targets[entry],
-            chances.distinct[chances.codes[entry]],
-        ) == (STAY, "0", state, "1")  # fmt: skip
 
 
 def _distinct(names: list[str]) -> list[Label]:

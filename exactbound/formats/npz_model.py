@@ -76,11 +76,10 @@ def _transitions(arrays: Arrays) -> Transitions:
         return numbered([*names, probability, reward], decoded(terminal).tolist())
     states = _names(arrays, "state_names", source, target, terminal)
     actions = _names(arrays, "action_names", action)
-    numbers = (column.astype(np.int64) for column in (source, action, target))
+    source, action, target = (column.astype(np.int64) for column in (source, action, target))
     return Transitions(
-        states, actions, *(next(numbers), next(numbers), next(numbers)),
-        probability, reward, terminal.tolist(),
-    )  # fmt: skip
+        states, actions, source, action, target, probability, reward, terminal.tolist()
+    )
 
 
 def _entries(array: np.ndarray) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
@@ -11,10 +10,9 @@ import numpy as np
 from exactbound.errors import InvalidInput, InvalidModel, quoted
 from exactbound.model.distributions import distributions
 from exactbound.model.dynamics import Dynamics, members, offsets, run_offsets
-from exactbound.model.labels import Label, Labels
+from exactbound.model.labels import Label, Labels, in_order
 from exactbound.model.rounding import Rounding
 from exactbound.numbers.box import possible_signs
-from exactbound.numbers.coded import Coded, coded
 from exactbound.numbers.column import Column, Ints, frozen
 from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import Interval
@@ -79,10 +77,7 @@ def numbered(
     terminal: Iterable[Label] | None = (),
     place: Place | None = None,
 ) -> Transitions:
-    """Five columns, the first three of names. With terminal=None, states without rows are terminal.
-
-    Names stand in order of first appearance; if all are integers, in numerical order.
-    """
+    """Five columns, three of them names. With terminal=None, states without rows are terminal."""
     sources, actions, targets, probabilities, rewards = columns
     try:
         declared = [] if terminal is None else list(terminal)
@@ -97,53 +92,6 @@ def numbered(
     return Transitions(
         states, action_names, source, action, target, probabilities, rewards, ends, None, place
     )
-
-
-def in_order(columns: Sequence[Sequence[Label]]) -> tuple[Labels, list[Ints]]:
-    """The names in some columns, and each column by number."""
-    listed = [column.distinct if isinstance(column, Coded) else column for column in columns]
-    names, codes = coded(list(chain.from_iterable(listed)))
-    kinds = set(map(type, names))
-    if not (kinds <= {str} or kinds <= {int}):
-        names = _plain_names(names)
-        kinds = set(map(type, names))
-    ordered: Sequence[Label] = names
-    if int in kinds and _ids_come_first(names, kinds):
-        ids = sorted(name for name in names if type(name) is int)
-        if (ordered := ids + [name for name in names if type(name) is not int]) != names:
-            position = dict(zip(ordered, range(len(names)), strict=True))
-            codes = np.fromiter(map(position.__getitem__, names), np.int32, len(names))[codes]
-        if ids[-1] - ids[0] == len(ids) - 1 == len(names) - 1:
-            ordered = range(ids[0], ids[-1] + 1)
-    ends = list(accumulate(map(len, listed)))
-    parts = [codes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
-    return Labels(ordered), [
-        part[column.codes] if isinstance(column, Coded) else part
-        for part, column in zip(parts, columns, strict=True)
-    ]
-
-
-def _ids_come_first(names: list[Label], kinds: set[type]) -> bool:
-    """Whether the names are ids, but for some at the end such as "terminated"."""
-    if kinds == {int}:
-        return True
-    is_id = [type(name) is int for name in names]
-    return is_id == sorted(is_id, reverse=True)
-
-
-def _plain_names(names: list[Label]) -> list[Label]:
-    """Without numpy's types, and with ids that an array of floats held as integers again."""
-    names = [name.item() if isinstance(name, np.generic) else name for name in names]
-    if any(name is None or name != name for name in names):
-        raise InvalidModel("a state or an action is missing: its name is None or NaN")
-    if all(name.is_integer() for name in names if type(name) is float):
-        names = [int(name) if type(name) is float else name for name in names]
-    if len(by_text := dict(zip(map(str, names), names, strict=True))) < len(names):
-        twin = next(name for name in names if by_text[str(name)] is not name)
-        raise InvalidModel(
-            f"{quoted(twin)} and {quoted(by_text[str(twin)])} are both names: use one form"
-        )
-    return names
 
 
 def build(

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactbound.errors import UnknownName, quoted
-from exactbound.numbers.coded import coded
+from exactbound.errors import InvalidModel, UnknownName, quoted
+from exactbound.numbers.coded import Coded, coded
 from exactbound.numbers.column import Ints
 
 Label: TypeAlias = Any  # anything hashable
@@ -69,3 +70,64 @@ class Labels(Sequence[Label]):
             some = ", ".join(map(quoted, self._names[:6])) + ", ..." * (len(self) > 6)
             raise UnknownName(f"unknown {kind} {quoted(name)}: the model has {some}")
         return found
+
+
+def in_order(columns: Sequence[Sequence[Label]]) -> tuple[Labels, list[Ints]]:
+    """The names in some columns, and each column by number.
+
+    Names stand in order of first appearance, and ids in numerical order.
+    """
+    listed = [column.distinct if isinstance(column, Coded) else column for column in columns]
+    everything = list(chain.from_iterable(listed))
+    names, codes = _coded_ids(everything) or coded(everything)
+    kinds = set(map(type, names))
+    if not (kinds <= {str} or kinds <= {int}):
+        names = _plain_names(names)
+        kinds = set(map(type, names))
+    ordered: Sequence[Label] = names
+    if int in kinds and _ids_come_first(names, kinds):
+        ids = sorted(name for name in names if type(name) is int)
+        if (ordered := ids + [name for name in names if type(name) is not int]) != names:
+            position = dict(zip(ordered, range(len(names)), strict=True))
+            codes = np.fromiter(map(position.__getitem__, names), np.int32, len(names))[codes]
+        if ids[-1] - ids[0] == len(ids) - 1 == len(names) - 1:
+            ordered = range(ids[0], ids[-1] + 1)
+    ends = list(accumulate(map(len, listed)))
+    parts = [codes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+    return Labels(ordered), [
+        part[column.codes] if isinstance(column, Coded) else part
+        for part, column in zip(parts, columns, strict=True)
+    ]
+
+
+def _coded_ids(names: list[Label]) -> Coded | None:
+    """For a long list of nothing but ids, which numpy sorts faster than Python hashes."""
+    if len(names) < 1000 or not set(map(type, names)) <= {int, np.int64}:
+        return None
+    if (ids := np.array(names)).dtype != np.int64:
+        return None
+    distinct, codes = np.unique(ids, return_inverse=True)
+    return Coded(distinct.tolist(), codes.astype(np.int32))
+
+
+def _ids_come_first(names: list[Label], kinds: set[type]) -> bool:
+    """Whether the names are ids, but for some at the end such as "terminated"."""
+    if kinds == {int}:
+        return True
+    is_id = [type(name) is int for name in names]
+    return is_id == sorted(is_id, reverse=True)
+
+
+def _plain_names(names: list[Label]) -> list[Label]:
+    """Without numpy's types, and with ids that an array of floats held as integers again."""
+    names = [name.item() if isinstance(name, np.generic) else name for name in names]
+    if any(name is None or name != name for name in names):
+        raise InvalidModel("a state or an action is missing: its name is None or NaN")
+    if all(name.is_integer() for name in names if type(name) is float):
+        names = [int(name) if type(name) is float else name for name in names]
+    if len(by_text := dict(zip(map(str, names), names, strict=True))) < len(names):
+        twin = next(name for name in names if by_text[str(name)] is not name)
+        raise InvalidModel(
+            f"{quoted(twin)} and {quoted(by_text[str(twin)])} are both names: use one form"
+        )
+    return names

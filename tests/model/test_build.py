@@ -294,3 +294,10 @@ def test_a_pole_on_the_range_is_refused_however_many_symbols():
     assert len(eb.MDP.from_transitions([(0, 0, 0, 1, total)], 0, parameters=ranges).symbols) == 30
     with pytest.raises(eb.InvalidModel, match="not shown to be defined"):
         eb.MDP.from_transitions([(0, 0, 0, 1, f"({total})/(1 - 2*p0)")], 0, parameters=ranges)
+
+
+@pytest.mark.parametrize("largest", [10**6, 2**63, 10**30])
+def test_many_ids_keep_their_values(largest):
+    ids = [largest, *range(700, -3, -1)]
+    mdp = eb.MDP.from_transitions([(x, 0, x, 1, x) for x in ids], 0)
+    assert [(x, y, r) for x, _, y, _, r in mdp.transitions()] == [(x, x, x) for x in ids[::-1]]
