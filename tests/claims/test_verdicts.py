@@ -106,6 +106,13 @@ def test_bound_gives_the_least_constant(text, expected):
         assert same(result.bound, expected)
 
 
+def test_eight_rounds_of_approximate_value_iteration():
+    rounds = "".join(f"given ||V_{i + 1} - B V_{i}|| <= eps; " for i in range(8))
+    text = f"given ||V_0 - V^*|| <= delta; {rounds} given pi greedy for V_8; bound V^* - V^pi"
+    error = g**8 * delta + sum(g**i for i in range(8)) * eps
+    assert same(one(text, time_limit=120).bound, 2 * g * error / (1 - g))
+
+
 def test_a_bound_may_be_the_least_of_several():
     bound = one("given ||BV - V|| <= eps; given ||V - V^*|| <= delta; bound ||BV - V^*||").bound
     half = sp.Rational(1, 2)
@@ -161,6 +168,9 @@ def test_a_loose_bound_gets_the_better_constant():
         ("show B((U + V)/2) <= (BU + BV)/2", "proved"),
         ("show B^pi((U + V)/2) = (B^pi U + B^pi V)/2", "proved"),
         ("show B(2V) = 2 BV", "refuted"),
+        ("show ||B^30 V - V^*|| <= gamma^30 ||BV - V|| / (1 - gamma)", "proved"),
+        ("show ||(B^pi)^20 Q - (B^pi)^20 Q'|| <= gamma^20 ||Q - Q'||", "proved"),
+        ("show ||B^20 V - V^*|| <= gamma^21 ||V - V^*||", "refuted"),
         ("given V = U + W; show ||V - U|| <= ||W||", "proved"),
         ("show |V(x) - V^*(x)| <= ||BV - V|| / (1 - gamma)", "proved"),
         ("show ||V - U|| <= |V(x) - U(x)|", "refuted"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import combinations, permutations
 
 from exactbound import progress
 from exactbound.claims.kernel.forms import (
@@ -22,8 +22,8 @@ from exactbound.numbers.ratfunc import Number, RatFunc, substitute
 from exactbound.numbers.rational import ONE, Rational
 
 DEPTHS = (0, 1, 2, 3)  # the claim's own terms; with M and S of each Q; with one backup; with two
-_FEW_TABLES = 16
-_MAX_TABLES = 70  # of one sort: beyond this, the program is too large to be of use
+_FEW_TABLES, _MANY_TABLES = 16, 28
+_MAX_TABLES = 100  # of one sort: beyond this, the program is too large to be of use
 
 
 @dataclass
@@ -33,6 +33,46 @@ class Tables:
     policies: list[str]  # "" is the maximum
     V: dict[Form, None] = field(default_factory=dict)
     Q: dict[Form, None] = field(default_factory=dict)
+    # If there are many tables, a proof compares only these pairs, and a hub with anything.
+    hubs: set[Form] | None = None
+    edges: set[tuple[Form, Form]] = field(default_factory=set)
+
+    @property
+    def size(self) -> int:
+        return max(len(self.V), len(self.Q))
+
+    def compares(self, s: Form, t: Form) -> bool:
+        return self.hubs is None or s in self.hubs or t in self.hubs or (s, t) in self.edges
+
+    def thin_out(self, atoms: Sequence[Atom]) -> None:
+        """Keep the fixed points as hubs, and the claim's differences under and above the maps."""
+        returns = [fixed(policy) for policy in self.policies]
+        looks = list(map(look, returns))
+        self.hubs = {*returns, *looks, *(pick(p, q) for q in looks for p in self.policies)}
+        self.hubs |= {table for table in (*self.V, *self.Q) if list(table.terms.values()) != [ONE]}
+        pending = [
+            pair
+            for a in atoms
+            if a.kind == "top"
+            for pair in combinations(map(of, a.args[0].terms), 2)
+        ]
+        pending += [(pick(p, q), pick("", q)) for q in self.Q for p in self.policies[1:]]
+        while pending:
+            s, t = pending.pop()
+            if (s, t) not in self.edges and all(x in self.V or x in self.Q for x in (s, t)):
+                self.edges |= {(s, t), (t, s)}
+                pending += self._neighbours(s, t)
+
+    def _neighbours(self, s: Form, t: Form) -> list[tuple[Form, Form]]:
+        above = (
+            [(look(s), look(t))]
+            if s in self.V
+            else [(pick(p, s), pick(p, t)) for p in self.policies]
+        )
+        a, b = (next(iter(x.terms), None) for x in (s, t))
+        if a and b and {a.kind, b.kind} <= {"L", "M", "S"}:
+            return [*above, (a.args[0], b.args[0])]
+        return above
 
     def add(self, sort: str, form: Form) -> None:
         (self.V if sort == "V" else self.Q).setdefault(form)
@@ -83,7 +123,9 @@ def tables_for(forms: Sequence[Form], depth: int) -> Tables | None:
         picked += tables.add_picks(tables.add_looks([*own_v, *free]))
     if depth >= 3:
         tables.add_picks(tables.add_looks(picked))
-    return tables if max(len(tables.V), len(tables.Q)) <= _MAX_TABLES or not depth else None
+    if tables.size > (_FEW_TABLES if depth < 2 else _MANY_TABLES):
+        tables.thin_out(atoms)
+    return tables if tables.size <= _MAX_TABLES or not depth else None
 
 
 def _add_mixture(tables: Tables, atom: Atom) -> None:
@@ -100,7 +142,7 @@ def _add_mixture(tables: Tables, atom: Atom) -> None:
 def quick_depth(forms: Sequence[Form]) -> int:
     """The depth for searches that are wanted often, and must not hold up the verdict."""
     tables = tables_for(forms, 2)
-    return 2 if tables is not None and max(len(tables.V), len(tables.Q)) <= _FEW_TABLES else 1
+    return 2 if tables is not None and tables.size <= _FEW_TABLES else 1
 
 
 def _is_look(q: Form) -> bool:
@@ -124,15 +166,19 @@ def _add_remainders(tables: Tables, e: Form) -> None:
 
 def structural(tables: Tables, atoms: Sequence[Atom]) -> Iterator[Use]:
     """Every instance, but triangles, whose terms are all among the tables."""
+
+    def compared(some: list[Form]) -> Iterator[tuple[Form, Form]]:
+        return (pair for pair in permutations(some, 2) if tables.compares(*pair))
+
     for policy in tables.policies:
         if fixed(policy) in tables.V:
             yield from (Use("unfold", (), policy), Use("fold", (), policy))
         picked = [q for q in tables.Q if pick(policy, q) in tables.V]
-        yield from (Use("monotone", pair, policy) for pair in permutations(picked, 2))
+        yield from (Use("monotone", pair, policy) for pair in compared(picked))
         if policy:
             yield from (Use("choice", (q,), policy) for q in picked if pick("", q) in tables.V)
     looked = [v for v in tables.V if look(v) in tables.Q]
-    yield from (Use("contraction", pair) for pair in permutations(looked, 2))
+    yield from (Use("contraction", pair) for pair in compared(looked))
     for atom in atoms:
         if atom.kind == "larger":
             yield from (Use("below_larger", pair) for pair in permutations(atom.args))

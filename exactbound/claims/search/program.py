@@ -3,7 +3,7 @@
 It maximises t, where strict rows must exceed t. The rows' dual values are a proof's weights.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ class Program:
         self.columns: dict[Atom, int] = {}
         self._uses: list[Use | None] = []
         self._floats: dict[Number, float] = {}
-        self._graphs = [self._graph(list(sort)) for sort in (tables.V, tables.Q)]
+        self._graphs = [self._graph(list(sort), tables.compares) for sort in (tables.V, tables.Q)]
         atoms = atoms_in(about)
         self._add_rules(structural(tables, atoms))
         for atom in atoms:
@@ -61,14 +61,16 @@ class Program:
     def _column(self, atom: Atom) -> int:
         return self.columns.setdefault(atom, len(self.columns) + 1)
 
-    def _graph(self, tables: list[Form]) -> tuple[list[Form], Ints]:
-        """The tables, and the column of max(s - t) for each two of them."""
+    def _graph(
+        self, tables: list[Form], compares: Callable[[Form, Form], bool]
+    ) -> tuple[list[Form], Ints]:
+        """The tables, and the column of max(s - t) for each two that are compared, or else 0."""
         tables = [s for s in tables if all(atom.kind != "larger" for atom in s.terms)]
         grid = np.zeros((len(tables),) * 2, dtype=np.int32)
         for i, s in enumerate(tables):
             progress.seconds_left()
             for j, t in enumerate(tables):
-                if i != j:
+                if i != j and compares(s, t):
                     grid[i, j] = self._column(next(iter(top(s - t).terms)))
         return tables, grid
 
@@ -154,11 +156,13 @@ class Program:
         """There are cubically many triangles: add, for each two tables, only the most violated."""
         if len(tables) < 2:
             return
-        distance = np.where(grid > 0, point[grid], 0.0)
+        distance = np.where(grid > 0, point[grid], np.inf)
+        np.fill_diagonal(distance, 0.0)
+        known = np.isfinite(distance)
         through = distance[:, :, None] + distance[None, :, :]
-        allowed = _COSTS["triangle"] * self._thrifty + 1e-6 + 1e-9 * np.abs(distance).max()
+        allowed = _COSTS["triangle"] * self._thrifty + 1e-6 + 1e-9 * np.abs(distance[known]).max()
         middle = through.argmin(axis=1)
-        for s, u in np.argwhere(distance - through.min(axis=1) > allowed).tolist():
+        for s, u in np.argwhere(known & (distance > through.min(axis=1) + allowed)).tolist():
             t = middle[s, u]
             row: dict[int, float] = {}
             for column, sign in ((grid[s, t], 1.0), (grid[t, u], 1.0), (grid[s, u], -1.0)):

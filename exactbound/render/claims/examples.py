@@ -114,7 +114,7 @@ def _grids(
     blocks: list[doc.Block] = []
     for kind in _KINDS:
         columns: list[tuple[doc.Phrase, Sequence[Any]]] = [
-            (tree, entries(x)) for tree, x in values if sort_of(tree) == kind
+            (tree, [[exact(y)] for y in entries(x)]) for tree, x in values if sort_of(tree) == kind
         ]
         if kind == "V":
             columns += [
