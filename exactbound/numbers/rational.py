@@ -2,11 +2,12 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpz
-from gmpy2 import mpq, mpz
+from gmpy2 import lcm, mpq, mpz
 from mpmath import libmp
 
 Rational: TypeAlias = Any  # always an mpq; gmpy2 has no usable type information
@@ -26,6 +27,12 @@ def from_coprime(numerator: Integer, denominator: Integer) -> Rational:
     """A rational known to be in lowest terms, without the gcd that would dominate a solve."""
     # Fraction trusts any numbers.Rational to be in lowest terms, and mpq trusts a Fraction.
     return mpq(Fraction(_Coprime(int(numerator), int(denominator))))  # type: ignore[call-overload]
+
+
+def unreduced_sum(summands: Sequence[Rational]) -> tuple[Integer, Integer]:
+    """A numerator and a positive denominator. Adding one by one would take a long gcd each time."""
+    below = lcm(*[x.denominator for x in summands])
+    return sum([x.numerator * (below // x.denominator) for x in summands]), below
 
 
 def to_flint(x: Rational) -> Any:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from gmpy2 import lcm, mpq
+from gmpy2 import mpq
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics, members
@@ -18,7 +18,7 @@ from exactbound.numbers.ratfunc import (
     parts,
     symbols_of,
 )
-from exactbound.numbers.rational import ONE, ZERO, Rational
+from exactbound.numbers.rational import ONE, ZERO, Rational, unreduced_sum
 from exactbound.solvers.evaluation import compact
 
 _FILTER_FROM_ENTRIES = 24
@@ -110,8 +110,7 @@ def _rational_amounts(rows: Dynamics, gamma: Rational, values: Column, own: Colu
 
 def _rough_sum(summands: list[Rational]) -> Rational:
     """The sum to about 60 bits, with exactly its sign."""
-    below = lcm(*(x.denominator for x in summands))
-    above = sum(x.numerator * (below // x.denominator) for x in summands)
+    above, below = unreduced_sum(summands)
     if not above:
         return ZERO
     shift = max(0, min(above.bit_length(), below.bit_length()) - 60)

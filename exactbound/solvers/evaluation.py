@@ -5,12 +5,13 @@ whole chain can be thousands of times longer.
 """
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, objects
-from exactbound.numbers.ratfunc import Number
-from exactbound.numbers.rational import ONE, ZERO, Rational
+from exactbound.numbers.ratfunc import Number, RatFunc
+from exactbound.numbers.rational import ONE, ZERO, Rational, unreduced_sum
 from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, solve_block
 from exactbound.solvers.graphs import components
 
@@ -90,12 +91,14 @@ class _Walk:
             code[x] = found
 
     def _value_of_row(self, key: tuple[int, ...], width: int) -> Number:
-        value, stay = self.rewards[key[0]], ZERO
+        summands, stay = [self.rewards[key[0]]], ZERO
         for i in range(1, width + 1):
             if (later := key[i + width]) < 0:  # the state itself
                 stay += self.weights[key[i]]
             else:
-                value += self.weights[key[i]] * self.pool[later]
+                summands.append(self.weights[key[i]] * self.pool[later])
+        at_once = len(summands) > 3 and RatFunc not in map(type, summands)
+        value = mpq(*unreduced_sum(summands)) if at_once else sum(summands[1:], summands[0])
         return value / (ONE - stay) if stay else value
 
     def _coded(self, value: Number) -> int:
