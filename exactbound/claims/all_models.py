@@ -10,17 +10,25 @@ from exactbound import progress
 from exactbound.claims.folding import Folding
 from exactbound.claims.instance import Example
 from exactbound.claims.kernel.forms import NOTHING, UNIT, Form, of, top
-from exactbound.claims.kernel.meaning import Fact, assumptions, discounts, divisors, facts, meaning
+from exactbound.claims.kernel.meaning import (
+    Fact,
+    assumptions,
+    discounts,
+    divisors,
+    facts,
+    meaning,
+    sign_statement,
+)
 from exactbound.claims.kernel.proof import Theorem
 from exactbound.claims.language.claim import Claim
 from exactbound.claims.results import Step
 from exactbound.claims.search.attainer import Attainer
 from exactbound.claims.search.constants import Bound, least_bound
 from exactbound.claims.search.instances import DEPTHS, atoms_in, quick_depth
-from exactbound.claims.search.prover import FALSE, TYPICAL, Prover, provable, reals_in
+from exactbound.claims.search.prover import FALSE, TYPICAL, Prover, provable, scalars_in
 from exactbound.claims.search.refuter import Refuter, round_discounts
 from exactbound.claims.search.small_model import Shape
-from exactbound.errors import OutOfTime
+from exactbound.errors import InvalidClaim, OutOfTime, Undecided
 from exactbound.numbers.formula import brief_range
 from exactbound.numbers.interval import Interval, sign_of, where
 from exactbound.syntax.tree import Node, node
@@ -49,19 +57,41 @@ class AllModels:
     def fold(self) -> Folding:
         return Folding.like(self.claim.nodes())
 
-    def refuse_zero_divisors(self) -> None:
+    def nonzero_divisors(self) -> tuple[Theorem, ...]:
+        """The sign of each divisor that is more than a function of γ. Refuses a possible zero."""
+        theorems = []
         for divisor in divisors([*self.givens, *self.claim.steps]):
-            form = meaning(divisor)
-            if form.constant is not None:
-                if not (zeros := where(form.constant, lambda sign: sign == 0, self.within)):
+            if (constant := meaning(divisor).constant) is not None:
+                if not (zeros := where(constant, lambda sign: sign == 0, self.within)):
                     continue
                 fault = f"is zero for {brief_range('gamma', zeros[0])}"
-            elif any(provable(self.assumed, Fact(x, True), self.within) for x in (form, -form)):
+            elif theorem := self._proved(sign_statement(divisor, ">")) or self._proved(
+                sign_statement(divisor, "<")
+            ):
+                theorems.append(theorem)
                 continue
             else:
                 fault = "may be zero"
             advice = "multiply through, or add a given that rules this out"
             raise self.claim.source.error(f"this divisor {fault}: {advice}", divisor.start)
+        return tuple(theorems)
+
+    def _proved(self, statement: Node, part: Interval | None = None) -> Theorem | None:
+        """A theorem on all the range or on a part of it, without looking for a counter-example."""
+        provers, within = (
+            [Prover(self.assumed, goal) for goal in facts(statement)],
+            [part] if part else self.within,
+        )
+        if not all(any(prover.cover(within, depth) for depth in DEPTHS) for prover in provers):
+            return None
+        proofs = tuple(prover.proof(within) for prover in provers)
+        return Theorem(self.givens, statement, proofs, (part,) if part else None)
+
+    def proves(self, statement: Node) -> Theorem | None:
+        with suppress(InvalidClaim, Undecided):
+            self.nonzero_divisors()
+            return None if self.contradictory else self._proved(statement)
+        return None
 
     @cached_property
     def contradictory(self) -> bool:
@@ -148,13 +178,9 @@ class AllModels:
         formulas = tuple((interval, self.fold(form)) for interval, form in bound)
         theorems = []
         for interval, right in formulas:
-            statement = node("relation", "<=", left, right)
-            prover = Prover(self.assumed, facts(statement)[0])
-            if not any(prover.cover([interval], depth) for depth in DEPTHS):
+            if (theorem := self._proved(node("relation", "<=", left, right), interval)) is None:
                 return step
-            theorems.append(
-                Theorem(self.givens, statement, (prover.proof([interval]),), (interval,))
-            )
+            theorems.append(theorem)
         return replace(step, best=formulas, target=left, best_theorems=tuple(theorems))
 
     def _written(self, target: Form) -> Node:
@@ -164,7 +190,7 @@ class AllModels:
 
     def _derive(self, statement: Node) -> Step:
         target = top(meaning(statement.args[0]))
-        units = reals_in([target, *(fact.form for fact in self.assumed)])
+        units = scalars_in([target, *(fact.form for fact in self.assumed)])
         step = Step(
             statement,
             "unknown",
@@ -247,8 +273,7 @@ def _target_and_units(goal: Form) -> tuple[Form, list[Form]]:
         mirror = atom._replace(args=(-atom.args[0],)) if atom.kind == "top" else None
         if atom == UNIT:
             continue
-        is_measure = any(inner.sort for arg in atom.args for inner in arg.within())
-        if is_measure and sign_of(k, TYPICAL) == -1:
+        if of(atom).has_tables and sign_of(k, TYPICAL) == -1:
             target -= of(atom).times(k)
         elif mirror is None or goal.terms.get(mirror) != k:
             units.append(of(atom))

@@ -6,9 +6,16 @@ from typing import Any, NamedTuple
 
 from exactbound.claims.folding import Folding
 from exactbound.claims.kernel.forms import Form
-from exactbound.claims.kernel.meaning import assumptions, discounts, meaning
+from exactbound.claims.kernel.meaning import (
+    assumptions,
+    discounts,
+    divisors,
+    meaning,
+    sign_statement,
+)
 from exactbound.claims.kernel.proof import Argument, Split, Sum, Theorem, Use
 from exactbound.claims.language.claim import Claim
+from exactbound.claims.language.places import Places
 from exactbound.claims.language.reader import read_claims
 from exactbound.claims.language.terms import Terms
 from exactbound.claims.results import Result
@@ -37,6 +44,9 @@ def certificate(results: Iterable[Result]) -> dict[str, Any]:
         {
             "text": result.claim.text,
             "steps": [[_write_theorem(t) for t in step.theorems] for step in result.steps],
+            "divisors": [
+                {"sign": t.statement.args[0], **_write_theorem(t)} for t in result.divisors
+            ],
         }
         for result in results
         if has_certificate(result)
@@ -109,6 +119,7 @@ def replay(document: Any) -> list[Replayed]:
             place += f" ({claim.name})" * (claim.name != "Claim 1")
             if others:
                 raise InvalidProof("its text holds more than one claim")
+            _Replay(claim).divisors(_field(entry, "divisors", list, []))
             replayed.append(Replayed(claim, _Replay(claim).steps(_field(entry, "steps", list))))
         except (InvalidProof, InvalidInput, Undecided) as error:
             raise InvalidProof(f"{place}: {error}") from None
@@ -129,6 +140,17 @@ def _field(holder: Any, name: str, kind: type, default: Any = None) -> Any:
 @dataclass
 class _Replay:
     claim: Claim
+
+    def divisors(self, parts: list[Any]) -> None:
+        """The kernel itself sees to those that depend on γ alone."""
+        written = divisors([*self.claim.givens, *self.claim.steps])
+        needed = [tree for tree in written if meaning(tree).constant is None]
+        if len(parts) != len(needed):
+            raise InvalidProof("each divisor needs a proof that it is not zero")
+        for tree, part in zip(needed, parts, strict=True):
+            if (sign := _field(part, "sign", str)) not in ("<", ">"):
+                raise InvalidProof("a divisor's sign is < or >")
+            self._theorem(sign_statement(tree, sign), part)
 
     def steps(self, steps: list[Any]) -> tuple[tuple[Theorem, ...], ...]:
         if len(steps) != len(self.claim.steps):
@@ -163,7 +185,7 @@ class _Replay:
         try:
             if not isinstance(text, str):
                 raise Unreadable("a term is text", 0)
-            return Terms(text, self.claim.reals, self.claim.discount).resolve(parse(text))
+            return Terms(Places(text), self.claim.reals, self.claim.discount).resolve(parse(text))
         except Unreadable as error:
             raise InvalidProof(f"cannot read the term {quoted(text)}: {error.message}") from None
 

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from functools import reduce
 from itertools import pairwise, product
-from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactbound.claims.all_models import AllModels
 from exactbound.claims.enclosure import Enclosure, between, ends, function_of
 from exactbound.claims.evaluation import Value, action_values, is_strict
 from exactbound.claims.instance import Exact, Example, ZeroDivisor
 from exactbound.claims.language.claim import Claim, names_in, policy_in, sort_of
+from exactbound.claims.language.names import CONSTANT_FUNCTIONS
 from exactbound.claims.language.statements import printed_digits
-from exactbound.claims.language.terms import CONSTANT_FUNCTIONS
 from exactbound.claims.results import Step, is_arithmetic
 from exactbound.errors import InvalidInput, Undecided
 from exactbound.model.mdp import MDP
@@ -26,7 +26,8 @@ from exactbound.numbers.column import Objects, objects
 from exactbound.numbers.order import Order
 from exactbound.numbers.pieces import sweep
 from exactbound.numbers.ratfunc import Number
-from exactbound.numbers.rational import ONE
+from exactbound.numbers.rational import ONE, ZERO
+from exactbound.numbers.reading import power
 from exactbound.syntax.tree import Node, node
 
 _PRECISIONS = (128, 2048)  # in bits, for constants such as sqrt(2)
@@ -71,7 +72,10 @@ class _Enclosing(Exact):
 
     def raised(self, x: Value, exponent: int) -> Value:
         if isinstance(x, Enclosure):
-            return reduce(mul, [x] * exponent, ONE)
+            values = [power(x.low, exponent), power(x.high, exponent)]
+            straddles = self.order.sign(x.low) < 0 < self.order.sign(x.high)
+            low = self.order.least([*values, *[ZERO] * straddles])
+            return between(low, self.order.largest(values), self.order)
         return super().raised(x, exponent)
 
     def truth(self, statement: Node) -> bool | None:
@@ -128,10 +132,20 @@ class OneModel:
                     return True
         return False
 
-    def refuse_zero_divisors(self) -> None:
-        """Here they show only in evaluation."""
-
     def decide(self, statement: Node, *, thorough: bool) -> Step:
+        """What evaluation leaves open may still hold in every model, and so in this one."""
+        try:
+            step = self._evaluated(statement)
+        except Undecided as error:
+            step = Step(statement, "unknown", str(error))
+        is_ordinary = self.model.discount != 1 and not self.model.minimize
+        if step.verdict == "unknown" and self.free and is_ordinary and statement.op != "bound":
+            with suppress(Undecided):  # it names a state, or a constant such as sqrt(2)
+                if theorem := AllModels(self.claim).proves(statement):
+                    return Step(statement, "proved", theorems=(theorem,))
+        return step
+
+    def _evaluated(self, statement: Node) -> Step:
         for name in self.free:
             if self.kinds[name] != "policy":
                 raise Undecided(f"{name} has no value: a claim about one model needs a let for it")
@@ -159,7 +173,8 @@ class OneModel:
             for exact, result in results:
                 if result.truth is False:
                     witnesses.append(exact.values)
-                    return result
+                    # Another stretch may fail with another policy, so no one value is the answer.
+                    return result._replace(value=None) if self.free and self.ranges else result
             if len(results) > 1 or self._may_mix(order, bits):
                 return _Outcome(True, None, doubt=_MIXED)
             return results[0][1] if results else _Outcome(False, True)

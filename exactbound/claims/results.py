@@ -57,6 +57,7 @@ class Result(_NotATruthValue):
 
     claim: Claim
     steps: tuple[Step, ...]
+    divisors: tuple[Theorem, ...] = ()  # that each is not zero, unless it depends on γ alone
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from exactbound import progress
 from exactbound.claims.all_models import AllModels
+from exactbound.claims.kernel.proof import Theorem
 from exactbound.claims.language.claim import Claim
 from exactbound.claims.language.reader import read_claims
 from exactbound.claims.one_model import OneModel
@@ -47,6 +48,7 @@ def decide_all(claims: Sequence[Claim], time_limit: float = TIME_LIMIT) -> list[
 def decide(claim: Claim, time_limit: float = TIME_LIMIT) -> Result:
     """Raises InvalidClaim if the claim divides by something that may be zero."""
     steps: dict[int, Step] = {}
+    signs: tuple[Theorem, ...] = ()
     # A chain is a proof, whose steps are not each meant to be tight.
     alone = [len(chain) == 1 for chain in claim.shows for _ in chain]
 
@@ -73,10 +75,10 @@ def decide(claim: Claim, time_limit: float = TIME_LIMIT) -> Result:
         unknown_on_failure(range(len(alone))),
     ):
         judge = AllModels(claim) if claim.model is None else OneModel(claim, claim.model)
-        judge.refuse_zero_divisors()
+        signs = judge.nonzero_divisors() if isinstance(judge, AllModels) else ()
         for i, statement in enumerate(claim.steps):
             # One hard step must not use up the time of those after it.
             share = progress.seconds_left() / min(len(alone) - i, 3)
             with progress.time_limit(share), unknown_on_failure([i]):
                 steps[i] = judge.decide(statement, thorough=alone[i])
-    return Result(claim, tuple(steps[i] for i in range(len(alone))))
+    return Result(claim, tuple(steps[i] for i in range(len(alone))), signs)

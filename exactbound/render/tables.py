@@ -45,11 +45,11 @@ def actions_phrase(mdp: MDP, chosen: Flags, state: int) -> list[doc.Inline]:
     return listed(names, _MOST_ACTIONS)
 
 
-def policy_phrase(mdp: MDP, pairs: Ints) -> list[doc.Inline]:
+def policy_phrase(mdp: MDP, pairs: Ints, policy: Node = POLICY) -> list[doc.Inline]:
     """π(x) = a, for the first states that are not terminal."""
     pairs = pairs[mdp.structure.action[pairs] >= 0]
     choices = [
-        relation(node("at", POLICY, state), "=", name(action))
+        relation(node("at", policy, state), "=", name(action))
         for state, action in (key_of(mdp, "Q", pair) for pair in pairs[:_MOST_CHOICES].tolist())
     ]
     return listed(choices, _MOST_CHOICES, len(pairs))

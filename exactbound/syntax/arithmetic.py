@@ -16,17 +16,19 @@ GREEK = {
 _SPELLINGS = {
     **{letter: name for name, letter in GREEK.items()},
     **dict.fromkeys(("epsilon", "varepsilon", "ϵ"), "eps"),
-    **dict.fromkeys(("infty", "infinity", "oo", "∞"), "inf"),
+    **dict.fromkeys(("infty", "oo", "∞"), "infinity"),
     "ϑ": "theta",
     "ϕ": "phi",
     "varphi": "phi",
 }
+ACCENTS = ("hat", "tilde", "bar")
+_ACCENTED = re.compile(rf"\\(?:wide)?({'|'.join(ACCENTS)})[{{\s]*(\\?[A-Za-z]+)\s*\}}?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def spelled(name: str) -> str:
     r"""The one spelling of a name: γ and \gamma are gamma, and \mathcal{T} is T."""
-    name = re.sub(r"^\\.*\{\s*(\w+)\s*\}$", r"\1", name).lstrip("\\")
+    name = re.sub(r"^\\[a-z*]+[{\s]+(\w+)\s*\}?$", r"\1", name).lstrip("\\")
     return _SPELLINGS.get(name, name)
 
 
@@ -49,7 +51,11 @@ def unwrapped(tree: Node) -> Node:
 def base_and_scripts(tree: Node) -> tuple[Node, list[Node]]:
     """Split x_1^2 into x and its scripts, each a superscript, a subscript or a PRIME."""
     base, *scripts = tree.args if tree.op == "scripted" else (tree,)
-    return base, [_plain_script(script) for script in scripts]
+    scripts = [_plain_script(script) for script in scripts]
+    if base.op == "NAME" and (accented := _ACCENTED.fullmatch(base.args[0])):  # \hat V is V_hat
+        scripts.insert(0, base.becomes("subscript", base.becomes("NAME", accented[1])))
+        base = base.becomes("NAME", accented[2])
+    return base, scripts
 
 
 def _plain_script(script: Node) -> Node:
@@ -61,7 +67,7 @@ def _plain_script(script: Node) -> Node:
     return script
 
 
-def take_name(base: Node, scripts: list[Node]) -> str:
+def take_name(base: Node, scripts: list[Node], *, any_index: bool = False) -> str:
     """Take the subscripts and primes that belong to a name off the front of `scripts`."""
     name = spelled(base.args[0])
     while scripts and scripts[0].op != "superscript":
@@ -70,7 +76,9 @@ def take_name(base: Node, scripts: list[Node]) -> str:
             name += "'"
             continue
         index = unwrapped(script.args[0])
-        if index.op not in ("NAME", "NUMBER") or not spelled(index.args[0]).isalnum():
+        if index.op not in ("NAME", "NUMBER") or not (
+            any_index or spelled(index.args[0]).isalnum()
+        ):
             raise Unreadable("expected one word or whole number as the subscript", index.start)
         name += "_" + spelled(index.args[0])
     return name
@@ -103,7 +111,7 @@ class Arithmetic:
                 return self._signed(*tree.args)
             case "product":
                 return self._product(tree)
-        factors = self._factors(tree)
+        factors = self.factors(tree)
         return factors[0] if len(factors) == 1 else tree.becomes("product", *factors)
 
     def _signed(self, sign: Node, term: Node) -> Node:
@@ -121,7 +129,7 @@ class Arithmetic:
             bare = operand
             while bare.op == "signed":
                 bare = bare.args[1]
-            if bare.op == "run" and len(self._factors(bare)) > 1:
+            if bare.op == "run" and len(self.factors(bare)) > 1:
                 raise Unreadable(
                     "a/b c has two readings: write (a/b) c or a/(b c)", bare.args[1].start
                 )
@@ -129,7 +137,7 @@ class Arithmetic:
             factors = [tree.becomes("quotient", top, self.resolve(operand))]
         return factors[0] if len(factors) == 1 else tree.becomes("product", *factors)
 
-    def _factors(self, tree: Node) -> list[Node]:
+    def factors(self, tree: Node) -> list[Node]:
         rest = deque(tree.args if tree.op == "run" else (tree,))
         factors: list[Node] = []
         while rest:
@@ -157,6 +165,9 @@ class Arithmetic:
             case "NAME":
                 return base.becomes("symbol", take_name(base, scripts))
             case "fraction":
+                for part in base.args:  # TeX takes one character, and a reader may not
+                    if part.op in ("NUMBER", "NAME") and len(part.args[0].split("\\")[0]) > 1:
+                        raise Unreadable("put both parts of this fraction in braces", part.start)
                 return base.becomes("quotient", *map(self.resolve, base.args))
             case "group" if len(items(base)) == 1:
                 return self.resolve(base.args[1])

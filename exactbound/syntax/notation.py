@@ -13,6 +13,7 @@ Besides arithmetic, a resolved claim has these nodes. A `policy` is a name, or N
     relation(sign, left, right), greedy(policy, x), optimal(policy)
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +41,9 @@ class Notation(Printer):
     state: str = "x"
 
     def symbol(self, name: str) -> str:
-        return name if self.spelling == "python" and "'" in name else super().symbol(name)
+        if self.spelling != "python":
+            return super().symbol(name)
+        return re.sub(r"_(\w[+-]\d+)", r"_{\1}", name)  # to be read as a claim, not as code
 
     def policy(self, name: str | None) -> str:
         if name is None:
@@ -52,7 +55,9 @@ class Notation(Printer):
         )
 
     def _script(self, mark: str, text: str) -> str:
-        plain = not self.latex and (text.isalnum() or text == "*")
+        plain = not self.latex and (
+            len(text) == 1 or text.isdigit() or (text.isascii() and text.isalpha())
+        )
         return mark + (text if plain else f"{{{text}}}")
 
     def table(self, sort: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """Run the grammar over one stretch of text, and say what was expected where it fails."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -21,7 +22,7 @@ _OPERAND_ENDS = {
     *("NUMBER", "NAME", "STRING", "CLOSE", "PRIME", "STAR", "RAISED", "LOWERED"),
     *("_NORM_CLOSE", "_ABS_CLOSE"),
 }
-_STARRED = ("V", "Q", "v", "q", "pi", "π")
+_STARRED = ("V", "Q", "pi", "mu", "sigma", "π", "μ", "σ")
 _EXPECTED = {
     "NAME": "a number, a name or a bracket",
     "PLUS": "an operator",
@@ -42,6 +43,9 @@ class _Roles(PostLex):
         opened: list[str] = []
         before = Token("", "", start_pos=0, end_pos=0)
         for token in stream:
+            if before.type == "_FRAC" and token.type == "NUMBER" and re.fullmatch(r"\d\d", token):
+                yield Token.new_borrow_pos("NUMBER", token[0], token)  # \frac12
+                token = Token.new_borrow_pos("NUMBER", token[1], token)
             if token.type in self.always_accept:
                 kind = "_NORM" if token.type == "DOUBLE_BAR" else "_ABS"
                 closes = opened[-1:] == [f"{kind}_OPEN"] and before.type in _OPERAND_ENDS

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from exactbound.syntax.arithmetic import GREEK
+from exactbound.syntax.arithmetic import ACCENTS, GREEK
 from exactbound.syntax.tree import Node
 
 Spelling = Literal["python", "unicode", "latex"]
@@ -56,14 +56,19 @@ class Printer:
         return rf"{mantissa}\cdot 10^{{{int(exponent)}}}" if exponent and self.latex else text
 
     def symbol(self, name: str) -> str:
-        name = {"gamma": self.discount, self.discount: "gamma"}.get(name, name)  # no two alike
+        if self.discount != "gamma":  # the user's own β gives way to the discount
+            name = {"gamma": self.discount, self.discount: f"{name}'"}.get(name, name)
         if self.spelling == "python":
             return name.replace("'", "_prime")
         stem, _, index = name.replace("'", "").partition("_")
         primes = "'" * name.count("'")
         if not index:
             return self._word(stem) + primes
-        index = f"{{{self._word(index)}}}" if self.latex else self._word(index)
+        if self.latex and index in ACCENTS:
+            return rf"\{index}{{{self._word(stem)}}}{primes}"
+        is_step = bool(re.fullmatch(r"[a-z][+-]\d+", index))  # V_{k+1}
+        index = index if is_step else self._word(index)
+        index = f"{{{index}}}" if self.latex or is_step else index
         return f"{self._word(stem)}_{index}{primes}"
 
     def _word(self, word: str) -> str:

@@ -155,6 +155,10 @@ TAMPERINGS = {
     "the given": (lambda d: retext(d, "for V", "for U"), "leaves over"),
     "a further show": (lambda d: retext(d, "show", "show V <= U; show"), "steps"),
     "a hidden zero divisor": (lambda d: retext(d, "2 gamma", "2 (gamma^2/gamma)"), "a divisor"),
+    "a divisor that may be zero": (
+        lambda d: retext(d, "given", "given 1/c <= 1/c; given"),
+        "divisor",
+    ),
     "a model line": (lambda d: retext(d, "given", "model m.json; given"), "not allowed"),
 }
 

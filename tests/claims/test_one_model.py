@@ -43,6 +43,9 @@ def ends(pieces):
         ("show V^*(s1) < -6 sqrt(2)", "proved"),
         ("show V^*(s1) > -12 log(2)", "refuted"),
         ("show B(V^* + exp(1)) <= V^* + 2.6", "proved"),
+        ("show max_a Q^*(s1,a) - min_a Q^*(s1,a) = 3/7", "proved"),
+        ("show V^pi <= V^*", "proved"),
+        ("show (-sqrt(2))^3 < -2.8", "proved"),
         ("show sqrt(1/9) = 1/3", "proved"),
         ("show sqrt(2)^2 = 2", "unknown"),
         ("show V(s1) <= 1", "unknown"),
@@ -73,6 +76,14 @@ def test_a_free_greedy_policy_takes_the_worst_tie():
     )
 
 
+def test_in_a_model_of_costs_max_is_still_the_largest(tmp_path):
+    rows = [["s", "cheap", "s", 1, 1], ["s", "dear", "s", 1, 5]]
+    eb.save(eb.MDP.from_transitions(rows, "1/2", minimize=True), tmp_path / "m.json")
+    text = "model m.json; show max_a Q^*(x,a) = 6, min_a Q^*(x,a) = V^*(x) = V_{Q^*} = 2"
+    assert one(text, tmp_path).verdict == "proved"
+    assert "π(s) = dear" in eb.to_text(one("model m.json; show V^pi = 2", tmp_path))
+
+
 def test_other_symbols(tmp_path):
     rows = [["s", "go", "end", "p", "1"], ["s", "go", "s", "1 - p", "r"]]
     model = {"gamma": "1/2", "terminal": ["end"], "parameters": {"p": [0, 1], "r": [0, 1]}}
@@ -96,6 +107,8 @@ def test_other_symbols(tmp_path):
         (PUTERMAN + "let V = {s1: 0, s1: 1}; show V <= 0", "a second entry"),
         (PUTERMAN + "let pi = {s1: {a11: 1/2}, s2: a21}; show V^pi <= 0", "sum to 1/2"),
         (PUTERMAN + "let gamma = 2; show V^* <= 0", "between 0 and 1"),
+        (PUTERMAN + "show (sqrt(2)^1000)^1000 > 0", "limit"),
+        (PUTERMAN + "show V^*(s1) <= 0 for all s1", "a name in the model"),
         (TWO_STATES + "show V^*(1) / gamma >= 0", "divisor is zero at gamma = 0"),
         ("model missing.json; show V^* <= 0", "no such file"),
         ("let V = 0; show V <= 0", "needs a model"),

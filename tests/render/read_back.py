@@ -42,6 +42,6 @@ def lines_as_claims(result, spelling):
 def unproved_lines(result, spelling):
     claims = [read_claims(text)[0] for text in lines_as_claims(result, spelling)]
     for claim in claims:
-        AllModels(claim).refuse_zero_divisors()
+        AllModels(claim).nonzero_divisors()
     steps = ((c, AllModels(c).decide(c.steps[0], thorough=False)) for c in claims)
     return [(claim.text, step.verdict) for claim, step in steps if step.verdict != "proved"]

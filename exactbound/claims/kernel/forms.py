@@ -89,6 +89,10 @@ class Form:
         tables = Form({atom: k for atom, k in self.terms.items() if atom.sort})
         return tables, self - tables
 
+    @property
+    def has_tables(self) -> bool:
+        return any(inner.sort for inner in self.within())
+
     def within(self) -> Iterator["Form"]:
         """This form and all that it is built from."""
         yield self

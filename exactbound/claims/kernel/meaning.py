@@ -13,7 +13,7 @@ from exactbound.numbers.interval import DISCOUNTS, Interval, joined, sign_cells
 from exactbound.numbers.ratfunc import GAMMA
 from exactbound.numbers.rational import ONE
 from exactbound.numbers.reading import numeral, power
-from exactbound.syntax.tree import Node
+from exactbound.syntax.tree import Node, node
 
 
 class Fact(NamedTuple):
@@ -109,3 +109,7 @@ def divisors(statements: Sequence[Node]) -> Iterator[Node]:
             yield tree.args[1]
         elif tree.op == "power" and tree.args[1] < 0:
             yield tree.args[0]
+
+
+def sign_statement(divisor: Node, sign: str) -> Node:
+    return node("relation", sign, divisor, node("number", "0"))

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from exactbound.claims.language.claim import Claim, Source, names_in
+from exactbound.claims.language.names import is_reserved
+from exactbound.claims.language.places import Places
 from exactbound.claims.language.statements import let_name, let_value, statements
-from exactbound.claims.language.terms import Terms, is_reserved
+from exactbound.claims.language.terms import Terms
 from exactbound.errors import InvalidClaim, InvalidInput
 from exactbound.formats.models import read_source
 from exactbound.model.mdp import MDP
@@ -17,7 +19,7 @@ from exactbound.syntax.tree import Node, Unreadable
 
 _KEYWORDS = ("claim", "given", "show", "bound", "real", "discount", "expect", "model", "let")
 _KEYWORD = rf"(?i:{'|'.join(_KEYWORDS)})\b:?"
-_COMMENT = re.compile(r'"[^"\n]*"|(#.*|^[ \t]*%.*|\ufeff)', re.MULTILINE)
+_COMMENT = re.compile(r'"[^"\n]*"|(#.*|(?:^|(?<=[^\d\s])[ \t])[ \t]*%.*|\ufeff)', re.MULTILINE)
 # A line ends at a semicolon too, except in a title, where only one before a keyword counts.
 _LINE = re.compile(
     rf'[^\S\n]*(?:(?i:claim)\b(?:[^;\n]|;(?!\s*{_KEYWORD}))*|(?:"[^"\n]*"|\\.|[^;\n])+)'
@@ -91,6 +93,8 @@ def _claim(lines: list[_Line], text: str, origin: Source, folder: Path | None) -
     def tree(line: _Line, start: str) -> Node:
         return parse(text[line.start : line.end], start, offset=line.start)
 
+    if stray := re.search(r"\b(given|show)\b.*[<>=≤≥]", words("claim")):
+        raise Unreadable(f"start a new line, or put a ; before '{stray[1]}'", lines[0].start)
     if (expect := words("expect")) not in ("proved", "refuted") and each("expect"):
         raise Unreadable("expected 'expect refuted' or 'expect proved'", each("expect")[0].at)
     reals = [name for line in each("real") for name in _declared(text, line)]
@@ -99,12 +103,14 @@ def _claim(lines: list[_Line], text: str, origin: Source, folder: Path | None) -
         raise Unreadable(
             "the discount takes one name, which is not a real's", each("discount")[0].at
         )
-    terms = Terms(text, reals, discounts[0])
+    terms = Terms(Places(text), reals, discounts[0])
 
     lets = [tree(line, "binding") for line in each("let")]
     if each("model"):
-        terms.model = _model(words("model"), each("model")[0], folder)
-        terms.reals = [*reals, *terms.model.domain.ranges.keys() - {"gamma"}]
+        terms.places.model = _model(words("model"), each("model")[0], folder)
+        terms.reals = [*reals, *terms.places.model.domain.ranges.keys() - {"gamma"}]
+        if discounts[0] in terms.reals:
+            raise Unreadable(f"{discounts[0]} is a symbol of the model", each("discount")[0].at)
     elif lets:
         raise Unreadable("let needs a model line; for all models, use given", lets[0].start)
     bindings = _bindings(lets, terms)
@@ -112,11 +118,11 @@ def _claim(lines: list[_Line], text: str, origin: Source, folder: Path | None) -
     givens: list[Node] = []
     shows: list[tuple[Node, ...]] = []
     for line in lines:
-        terms.free = {}
+        terms.places.start_statement()
         if line.keyword == "given":
-            givens += [s for chain in statements(tree(line, "statements"), terms) for s in chain]
+            givens += sum(statements(tree(line, "statements"), terms, assumed=True), ())
         elif line.keyword == "show":
-            shows += statements(tree(line, "statements"), terms)
+            shows += statements(tree(line, "statements"), terms, assumed=False)
         elif line.keyword == "bound":
             target = terms.resolve(tree(line, "expression"))
             shows.append((target.becomes("bound", target),))
@@ -126,7 +132,7 @@ def _claim(lines: list[_Line], text: str, origin: Source, folder: Path | None) -
     givens += [Node("optimal", (name,)) for name in used if name.endswith("*")]
     return Claim(
         words("claim"), origin, lines[0].at, lines[-1].end, tuple(dict.fromkeys(givens)),
-        tuple(shows), tuple(reals), discounts[0], expect or "proved", terms.model, bindings,
+        tuple(shows), tuple(reals), discounts[0], expect or "proved", terms.places.model, bindings,
     )  # fmt: skip
 
 
@@ -156,23 +162,23 @@ def _model(path: str, line: _Line, folder: Path | None) -> MDP:
 
 
 def _bindings(lets: list[Node], terms: Terms) -> tuple[tuple[Node, Node], ...]:
-    """The lets. Those for gamma and the model's own symbols go straight into `terms.model`."""
+    """The lets. Those for gamma and the model's own symbols go straight into the model."""
     found: dict[Node, Node] = {}
     for tree in lets:
-        name, written = let_name(tree, terms), terms.label(tree.args[2])
+        name, written = let_name(tree, terms), terms.places.label(tree.args[2])
         if name in found:
             raise Unreadable(f"a second let for {name.args[-1]}", name.start)
-        if terms.model is None or name.args[0] not in terms.model.domain.ranges:
+        if terms.places.model is None or name.args[0] not in terms.places.model.domain.ranges:
             found[name] = let_value(name, tree.args[2], terms)
             continue
         found[name] = Node("number", (written,))
         try:
             if name.args[0] == "gamma":
-                terms.model = terms.model.with_gamma(written)
+                terms.places.model = terms.places.model.with_gamma(written)
             elif written != "symbolic":
-                terms.model = terms.model.subs({name.args[0]: written})
+                terms.places.model = terms.places.model.subs({name.args[0]: written})
                 found[name] = terms.resolve(tree.args[2])
         except InvalidInput as error:
             raise Unreadable(str(error), tree.args[2].start) from None
-    ranges = terms.model.domain.ranges if terms.model else {}
+    ranges = terms.places.model.domain.ranges if terms.places.model else {}
     return tuple((name, value) for name, value in found.items() if name.args[0] not in ranges)

@@ -1,9 +1,11 @@
 """What follows given, show, bound and let."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from exactbound.claims.language.claim import sort_of
-from exactbound.claims.language.terms import POLICIES, Terms
+from exactbound.claims.language.claim import names_in, sort_of
+from exactbound.claims.language.names import POLICIES, REALS, TABLE, policy_name, word_of
+from exactbound.claims.language.places import Places
+from exactbound.claims.language.terms import Terms
 from exactbound.syntax.arithmetic import base_and_scripts, items, spelled, unwrapped
 from exactbound.syntax.tree import Node, Unreadable
 
@@ -18,42 +20,72 @@ _SIGNS = {
 }
 
 
-def statements(tree: Node, terms: Terms) -> list[tuple[Node, ...]]:
+def statements(tree: Node, terms: Terms, *, assumed: bool) -> list[tuple[Node, ...]]:
     """One tuple for each statement on a line; a chain has a relation for each step."""
     found = []
     for statement in tree.args:
         if statement.op == "forall":
-            _check_quantifier(statement, terms)
+            _check_quantifier(statement, terms.places, assumed)
         else:
-            terms.free = {}
+            terms.places.start_statement()
             found.append(_statement(statement, terms))
+    for first, second in pairwise(found):
+        if (
+            _could_share_ends(first, second)
+            and "and" not in terms.places.text[first[-1].end : second[0].start]
+        ):
+            raise Unreadable(
+                "a <= x, y <= b has two readings: give both ends for each, or write 'and'",
+                second[0].start,
+            )
     return found
 
 
-def _check_quantifier(tree: Node, terms: Terms) -> None:
-    for name in tree.args:
-        if base_and_scripts(name)[0].op != "NAME":
-            raise Unreadable("expected a name after 'for all'", name.start)
-        if terms.label(name) not in ("x", "s", "a", *terms.free.values()):
-            raise Unreadable("'for all' takes only the free state and action", name.start)
+def _could_share_ends(first: tuple[Node, ...], second: tuple[Node, ...]) -> bool:
+    if len(first) > 1 or len(second) > 1 or {first[0].op, second[0].op} != {"relation"}:
+        return False
+    (sign, low, x), (other_sign, y, high) = first[0].args, second[0].args
+    are_names = x != y and x.op == y.op and x.op in ("symbol", "table")
+    return (
+        are_names
+        and sign[0] == other_sign[0] != "="
+        and not names_in(chain(low.walk(), high.walk()))
+    )
+
+
+def _check_quantifier(tree: Node, places: Places, assumed: bool) -> None:
+    """Everything is for all already, so `for all` is dropped wherever that keeps the meaning."""
+    for binder in tree.args:
+        letter = places.letter(binder)
+        if places.is_in_model(letter):
+            raise Unreadable(f"{letter} is a name in the model: use another letter", binder.start)
+        is_name = TABLE.fullmatch(word := word_of(binder)) or word in (*POLICIES, *REALS, "gamma")
+        if letter not in ("x", "s", "a", *places.free.values()) and (assumed or not is_name):
+            where = "in a given, " * assumed
+            raise Unreadable(f"{where}'for all' takes only the free state and action", binder.start)
+
+
+def _side(tree: Node, terms: Terms) -> Node:
+    terms.places.start_side()
+    return terms.resolve(tree)
 
 
 def _statement(tree: Node, terms: Terms) -> tuple[Node, ...]:
     if tree.op == "optimal":
-        return (tree.becomes("optimal", terms.policy(tree.args[0])),)
+        return (tree.becomes("optimal", policy_name(tree.args[0])),)
     if tree.op == "greedy":
         table = terms.resolve(tree.args[1])
         if not sort_of(table):
             raise Unreadable("a policy is greedy for a table, not a number", table.start)
-        return (tree.becomes("greedy", terms.policy(tree.args[0]), table),)
+        return (tree.becomes("greedy", policy_name(tree.args[0]), table),)
     if tree.op == "within":
         value, opener, low, high, closer = tree.args
-        sides = [terms.resolve(side) for side in (low, value, high)]
+        sides = [_side(side, terms) for side in (low, value, high)]
         signs = ["<=" if bracket.args[0] in "[]" else "<" for bracket in (opener, closer)]
         if opener.args[0] not in "([" or closer.args[0] not in ")]":
             raise Unreadable("expected an interval such as [0, 1)", opener.start)
     else:
-        sides = [terms.resolve(side) for side in tree.args[::2]]
+        sides = [_side(side, terms) for side in tree.args[::2]]
         signs = [_SIGNS.get(sign.args[0], sign.args[0]) for sign in tree.args[1::2]]
     return tuple(
         _relation(sign, left, right, terms)
@@ -63,7 +95,7 @@ def _statement(tree: Node, terms: Terms) -> tuple[Node, ...]:
 
 def _relation(sign: str, left: Node, right: Node, terms: Terms) -> Node:
     if sign == "~=":
-        if terms.model is None:
+        if terms.places.model is None:
             raise Unreadable(
                 "~= compares one model's value with digits: add a model line", left.end
             )
@@ -86,7 +118,7 @@ def let_name(tree: Node, terms: Terms) -> Node:
     if tree.args[1].args[0] not in ("=", ":="):
         raise Unreadable("expected = in a let", tree.args[1].start)
     if base.op == "NAME" and spelled(base.args[0]) in POLICIES:
-        return base.becomes("policy", terms.policy(tree.args[0]))
+        return base.becomes("policy", policy_name(tree.args[0]))
     name = terms.resolve(tree.args[0])
     if name.op not in ("table", "symbol"):
         raise Unreadable("let gives a value to a table, a policy or a number", name.start)
@@ -96,7 +128,7 @@ def let_name(tree: Node, terms: Terms) -> Node:
 def let_value(name: Node, tree: Node, terms: Terms) -> Node:
     """The right side: a formula, uniform(), or mapping(entry(labels, formula)...)."""
     is_policy = name.op == "policy"
-    if is_policy and terms.label(tree) == "uniform":
+    if is_policy and terms.places.label(tree) == "uniform":
         return tree.becomes("uniform")
     if tree.op == "group" and any(item.op == "entry" for item in items(tree)):
         if name.op == "symbol":
@@ -116,10 +148,10 @@ def _entries(tree: Node, keys: list[Node], depth: int, is_policy: bool, terms: T
         value = terms.resolve(tree)
         if sort_of(value):
             raise Unreadable("an entry is a number, not a table", value.start)
-        return [tree.becomes("entry", tuple(terms.named(keys)), value)]
+        return [tree.becomes("entry", tuple(terms.places.named(keys)), value)]
     if is_policy and keys and tree.op != "group":
         certain = tree.becomes("number", "1")
-        return [tree.becomes("entry", tuple(terms.named([*keys, tree])), certain)]
+        return [tree.becomes("entry", tuple(terms.places.named([*keys, tree])), certain)]
     found: dict[tuple[str, ...], Node] = {}
     for item in items(tree) if tree.op == "group" else [tree]:
         if item.op != "entry":

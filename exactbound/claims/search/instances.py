@@ -112,6 +112,13 @@ def tables_for(forms: Sequence[Form], depth: int) -> Tables | None:
             _add_remainders(tables, atom.args[0])
         if atom.kind in ("L", "M", "S") and _is_compound(atom.args[0]):
             _add_mixture(tables, atom)
+    maximised = [atom.args[0] for atom in atoms if atom.kind == "M"]
+    if any(a.kind == "larger" for q in maximised for a in q.terms) or any(
+        map(_is_compound, maximised)
+    ):
+        for a, b in combinations(maximised, 2):  # M(a + b) <= Ma + Mb
+            if (a + b).terms:
+                tables.add("Q", a + b)
     own_v, own_q = list(tables.V), list(tables.Q)
     picked = tables.add_picks(own_q) if depth else []
     if depth >= 2:
@@ -196,6 +203,9 @@ def _mixing(rule: str, policy: str, form: Form) -> Iterator[Use]:
     if _is_compound(form):
         parts = [x for atom, k in form.terms.items() for x in (number(k), of(atom))]
         yield from (Use(rule, (number(ONE * sign), *parts), policy) for sign in (1, -1))
+        if len(parts) == 2:  # and M q <= M(k q)/k, so that M(k q) = k M q
+            (k,) = form.terms.values()
+            yield Use(rule, (number(ONE), number(1 / k), form), policy)
 
 
 def linear(tops: Sequence[Form], gamma: Rational) -> Iterator[Use]:

@@ -19,7 +19,7 @@ from exactbound.claims.kernel.proof import (
     requirements,
 )
 from exactbound.claims.kernel.rules import RULES
-from exactbound.claims.search.instances import atoms_in, tables_for
+from exactbound.claims.search.instances import tables_for
 from exactbound.claims.search.program import Program
 from exactbound.claims.search.weights import Vector, at_gamma, combine, exact_support
 from exactbound.numbers.column import Floats
@@ -212,5 +212,10 @@ def provable(
     return Prover(assumed, goal).cover(within, depth)
 
 
-def reals_in(forms: Sequence[Form]) -> list[Form]:
-    return [of(atom) for atom in atoms_in(forms) if atom.kind == "real"]
+def scalars_in(forms: Sequence[Form]) -> list[Form]:
+    """The reals, and their products, of which the forms are linear combinations."""
+    atoms = dict.fromkeys(atom for form in forms for atom in form.terms)
+    whole = [of(a) for a in atoms if a.kind in ("product", "inverse") and not of(a).has_tables]
+    parts = (arg for atom in atoms if of(atom) not in whole for arg in atom.args)
+    reals = [of(atom) for atom in atoms if atom.kind == "real"]
+    return list(dict.fromkeys([*reals, *whole, *(x for arg in parts for x in scalars_in([arg]))]))

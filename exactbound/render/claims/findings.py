@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from exactbound.claims.kernel.meaning import assumptions, discounts
 from exactbound.claims.language.claim import Claim, sort_of
 from exactbound.claims.results import Formulas, Step
+from exactbound.model.policies import Policy
 from exactbound.model.tables import Kind
 from exactbound.numbers.interval import DISCOUNTS, Interval
 from exactbound.numbers.roots import Root
@@ -13,7 +14,7 @@ from exactbound.render import document as doc
 from exactbound.render.claims.examples import in_words
 from exactbound.render.models import MOST_ROWS, overview
 from exactbound.render.quantities import range_formula, relation, root_phrase, with_decimal
-from exactbound.render.tables import columns_grid
+from exactbound.render.tables import columns_grid, policy_phrase
 from exactbound.syntax.tree import Node, node
 
 _MOST_PIECES = 12
@@ -113,6 +114,11 @@ def value_found(claim: Claim, step: Step) -> list[doc.Block]:
         blocks.append(
             doc.paragraph("It fails ", extent, *ranges_phrase(step.fails_on.name, failing), ".")
         )
+    given = {name.args[-1] for name, _ in claim.lets}
+    for name, policy in step.example.values.items() if step.example and claim.model else ():
+        if isinstance(policy, Policy) and name not in given and claim.model:
+            choices = policy_phrase(claim.model, policy.pairs, node("policy", name))
+            blocks.append(doc.paragraph("A policy that refutes it has ", *choices, "."))
     if step.value is None or step.target is None or claim.model is None:
         return blocks
     symbol, items = step.value.name, step.value.items

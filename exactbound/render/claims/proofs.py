@@ -8,7 +8,7 @@ from exactbound.claims.kernel.forms import UNIT, Atom, Form, combination, larger
 from exactbound.claims.kernel.meaning import Fact, assumptions, facts
 from exactbound.claims.kernel.proof import Argument, Cases, Split, Sum, Theorem, fact_of
 from exactbound.numbers.formula import formula
-from exactbound.numbers.interval import Interval
+from exactbound.numbers.interval import DISCOUNTS, Interval, signs
 from exactbound.numbers.ratfunc import GAMMA
 from exactbound.render import document as doc
 from exactbound.render.claims.chains import Chains, Memory, Reason, Tangled, phrase, reason_for
@@ -159,9 +159,12 @@ class _Writer:
             else []
         )
         if bound != claimed or self.goal.strict:
-            about_gamma = [("the range of ", formula(GAMMA))] * (
-                UNIT in (claimed - bound).terms or not rest
+            gap = (claimed - bound).terms
+            turns = any(
+                signs(k, DISCOUNTS) != signs(k, self.interval) and -1 in signs(k, DISCOUNTS)
+                for k in gap.values()
             )
+            about_gamma = [("the range of ", formula(GAMMA))] * (turns or not rest)
             steps.append(
                 doc.Step(
                     "<" if self.goal.strict else "<=",

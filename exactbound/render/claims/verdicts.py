@@ -134,7 +134,10 @@ def _evaluated(result: Result) -> list[doc.Block]:
         if step.verdict == "proved" and step.target and step.value and not sort_of(step.target)
         if len(step.value.items) == 1 and step.value.first is not None
     ]
-    if result.verdict == "proved":
+    for step in (step for step in result.steps if step.theorems):
+        blocks.append(doc.paragraph("In fact ", step.statement, " follows in every model."))
+        blocks.append(doc.Proof(_argued(step, Memory(Folding()))))
+    if result.verdict == "proved" and not all(step.theorems for step in result.steps):
         blocks.append(doc.Paragraph(f"Exact evaluation confirms this{', with' if lines else '.'}"))
     return blocks + [doc.Equations(lines)] * (bool(lines) and result.verdict == "proved")
 
