@@ -1,4 +1,4 @@
-"""Small random models, tables and policies for Hypothesis, as the plain lists of tests/oracle.py."""
+"""Small random models, tables and policies for Hypothesis, as the plain lists of the oracle."""
 
 from fractions import Fraction
 from typing import NamedTuple

@@ -17,7 +17,7 @@ from exactbound.numbers.column import Column, Ints, frozen
 from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import Interval
 from exactbound.numbers.ratfunc import RatFunc, fraction
-from exactbound.numbers.rational import ONE, ZERO
+from exactbound.numbers.rational import ONE, ZERO, to_float
 from exactbound.numbers.reading import Place, Reader, largest_change
 
 FloatRule = Literal["simple", "binary"]
@@ -142,7 +142,7 @@ def build(
         probability=moved,
         row=moved * int((first[1:] - first[:-1]).max()) if moved else 0.0,
         reward=reward_moved,
-        reward_size=paid.meant.size if (moved or reward_moved) and not paid.meant.symbols else None,
+        reward_size=_size(paid.meant) if moved or reward_moved else None,
     )
     return _with_terminals(rows, state, action, entries, reward, rounding)
 
@@ -163,6 +163,13 @@ def refuse_poles(
             fraction(x.den, x.den**0, x.names), ranges
         ):
             raise error(f"the {what} {brief(x)} is not shown to be defined on all its range")
+
+
+def _size(rewards: Column) -> float | None:
+    """The largest magnitude, without making a float of each of many rationals; None if symbolic."""
+    if rewards.symbols:
+        return None
+    return rewards.size if rewards.high is not None else to_float(np.abs(rewards.pool).max())
 
 
 def _expected_rewards(
