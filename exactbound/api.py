@@ -32,10 +32,13 @@ from exactbound.model.operators import (
     value_table,
 )
 from exactbound.model.tables import Table
-from exactbound.numbers.symbolic import gamma
+from exactbound.numbers.symbolic import discount_symbol
 from exactbound.render.plots import plot
 from exactbound.render.results import explain, to_json, to_latex, to_text
 from exactbound.solvers.solution import Solution, evaluate, evaluate_q, solve
+
+gamma = discount_symbol()
+"""The discount as a symbol on [0, 1)."""
 
 __all__ = [
     "MDP",

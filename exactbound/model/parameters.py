@@ -6,8 +6,6 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
-import sympy as sp
-
 from exactbound.errors import InvalidModel, quoted
 from exactbound.model.build import FloatRule
 from exactbound.numbers.box import possible_signs
@@ -15,6 +13,7 @@ from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import DISCOUNTS, Interval
 from exactbound.numbers.ratfunc import Number, RatFunc, symbol
 from exactbound.numbers.reading import Reader, largest_change
+from exactbound.numbers.symbolic import sp
 from exactbound.syntax.arithmetic import spelled
 
 _BRACKETED = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")

@@ -12,7 +12,6 @@ from operator import add, mul, truediv
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import sympy as sp
 from gmpy2 import mpq
 
 from exactbound import limits
@@ -22,7 +21,7 @@ from exactbound.numbers.column import Column, Floats, Ints, objects
 from exactbound.numbers.floats import epsilon_of, snap
 from exactbound.numbers.ratfunc import Number, RatFunc, symbols_of
 from exactbound.numbers.rational import ONE, ZERO, Rational, to_float
-from exactbound.numbers.symbolic import Expr, tree_of_sympy
+from exactbound.numbers.symbolic import Expr, sp, tree_of_sympy
 from exactbound.syntax.arithmetic import Arithmetic, spelled
 from exactbound.syntax.parser import parse
 from exactbound.syntax.tree import Node, Unreadable

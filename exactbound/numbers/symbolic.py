@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, TypeAlias
 
-import sympy as sp
 from gmpy2 import mpq
 
 from exactbound.errors import InvalidNumber, quoted
@@ -18,8 +18,19 @@ from exactbound.syntax.tree import Node, node
 
 Expr: TypeAlias = Any  # a sympy object
 
-gamma = sp.Symbol("gamma", nonnegative=True)
-"""The discount as a symbol on [0, 1)."""
+
+class _Sympy:
+    """sympy, imported on first use. That takes most of a short command's time, and few need it."""
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__dict__.setdefault(name, getattr(import_module("sympy"), name))
+
+
+sp = _Sympy()
+
+
+def discount_symbol() -> Expr:
+    return sp.Symbol("gamma", nonnegative=True)
 
 
 def rational_to_sympy(x: Any) -> Expr:
@@ -61,7 +72,7 @@ class Domain:
     def symbol(self, name: str) -> Expr:
         if name in self.known_as:
             return self.known_as[name]
-        return gamma if name == "gamma" else sp.Symbol(name.replace("'", "_prime"))
+        return discount_symbol() if name == "gamma" else sp.Symbol(name.replace("'", "_prime"))
 
     def to_sympy(self, x: Number) -> Expr:
         return self.tree_to_sympy(formula(x)) if isinstance(x, RatFunc) else rational_to_sympy(x)

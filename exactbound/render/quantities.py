@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import sympy as sp
-
 from exactbound.numbers.formula import exact_text, formula, polynomial_formula
 from exactbound.numbers.interval import Interval
 from exactbound.numbers.pieces import Pieces
 from exactbound.numbers.ratfunc import Number, RatFunc, terms
 from exactbound.numbers.rational import Rational, Rounding, decimal
 from exactbound.numbers.roots import Point, Root, approximation
-from exactbound.numbers.symbolic import at_point, point_to_sympy
+from exactbound.numbers.symbolic import at_point, point_to_sympy, sp
 from exactbound.render.document import Inline
 from exactbound.syntax.printer import Printer
 from exactbound.syntax.tree import Node, node
