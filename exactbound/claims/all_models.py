@@ -102,6 +102,11 @@ class AllModels:
 
     def decide(self, statement: Node, *, thorough: bool) -> Step:
         """Only a thorough decision asks whether a proved bound is tight."""
+        if not self.within:
+            reason = (
+                "the givens contradict 0 <= gamma < 1 or each other; gamma = 1 needs a model line"
+            )
+            return Step(statement, "unknown", reason)
         if self.contradictory:
             return Step(statement, "unknown", "the givens contradict each other")
         if statement.op == "bound":
@@ -116,7 +121,13 @@ class AllModels:
         provers = [Prover(self.assumed, goal) for goal in facts(statement)]
         refuter = Refuter(self.givens, statement, self.kinds)
         step = Step(statement, "unknown", "neither a proof nor a small counter-example was found")
-        for depths, shapes in ((DEPTHS[:2], _TINY), (DEPTHS[2:3], _SMALL), (DEPTHS[3:], _LARGER)):
+        rounds = [(DEPTHS[:2], _TINY), (DEPTHS[2:3], _SMALL), (DEPTHS[3:], _LARGER)]
+        forms = [fact.form for fact in (*self.assumed, *facts(statement))]
+        if any(atom.kind in ("product", "inverse") for atom in atoms_in(forms)):
+            rounds = [(DEPTHS[:3], _TINY)]  # z3 is slow on products, and larger models are hopeless
+            advice = "no rule looks into a product of unknowns, so try a number in place of one"
+            step = replace(step, reason=f"{step.reason}; {advice}")
+        for depths, shapes in rounds:
             if all([any(p.cover(self.within, depth) for depth in depths) for p in provers]):  # noqa: C419
                 proofs = tuple(prover.proof(self.within) for prover in provers)
                 return Step(
@@ -269,11 +280,13 @@ class AllModels:
 def _target_and_units(goal: Form) -> tuple[Form, list[Form]]:
     """Read `goal >= 0` as target <= Σ constant * unit. A span counts as one unit."""
     target, units = NOTHING, []
+    lowered = [atom for atom, k in goal.terms.items() if atom != UNIT and sign_of(k, TYPICAL) == -1]
+    lowered = [atom for atom in lowered if of(atom).has_tables] or lowered
     for atom, k in goal.terms.items():
         mirror = atom._replace(args=(-atom.args[0],)) if atom.kind == "top" else None
         if atom == UNIT:
             continue
-        if of(atom).has_tables and sign_of(k, TYPICAL) == -1:
+        if atom in lowered:
             target -= of(atom).times(k)
         elif mirror is None or goal.terms.get(mirror) != k:
             units.append(of(atom))

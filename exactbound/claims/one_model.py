@@ -12,7 +12,7 @@ import numpy as np
 
 from exactbound.claims.all_models import AllModels
 from exactbound.claims.enclosure import Enclosure, between, ends, function_of
-from exactbound.claims.evaluation import Value, action_values, is_strict
+from exactbound.claims.evaluation import Value, action_values, as_relation, is_strict
 from exactbound.claims.instance import Exact, Example, ZeroDivisor
 from exactbound.claims.language.claim import Claim, names_in, policy_in, sort_of
 from exactbound.claims.language.names import CONSTANT_FUNCTIONS
@@ -284,9 +284,11 @@ class OneModel:
 
 
 def _subject(statement: Node) -> Node | None:
-    """The side of a relation that is about the model."""
-    sides = statement.args[1:] if statement.op == "relation" else ()
-    return next((side for side in sides if not is_arithmetic(side)), None)
+    """The side of a relation that is about the model; for a policy, by how much it falls short."""
+    if statement.op != "relation":
+        _, own, best = as_relation(statement).args
+        return node("sum", best, node("negative", own))
+    return next((side for side in statement.args[1:] if not is_arithmetic(side)), None)
 
 
 def _is_enclosed(value: Number | Objects | None) -> bool:

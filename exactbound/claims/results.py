@@ -9,7 +9,8 @@ from exactbound.claims.language.claim import Claim
 from exactbound.numbers.interval import Interval
 from exactbound.numbers.pieces import Pieces
 from exactbound.numbers.symbolic import Domain, Expr
-from exactbound.syntax.tree import Node
+from exactbound.syntax.notation import Notation
+from exactbound.syntax.tree import Node, node
 
 Verdict = Literal["proved", "refuted", "unknown"]
 Formulas = tuple[tuple[Interval, Node], ...]  # a formula for each part of the range of γ
@@ -41,9 +42,15 @@ class Step(_NotATruthValue):
     def bound(self) -> Expr | None:
         """The least bound found, as a sympy expression."""
         domain = Domain()
-        if not self.best or not all(is_arithmetic(tree) for _, tree in self.best):
-            return None
-        return domain.by_range("gamma", [(w, domain.tree_to_sympy(tree)) for w, tree in self.best])
+        branches = [(where, domain.tree_to_sympy(_in_symbols(tree))) for where, tree in self.best]
+        return domain.by_range("gamma", branches) if branches else None
+
+
+def _in_symbols(tree: Node) -> Node:
+    """With a symbol, named as it is written, in place of each measure of a table."""
+    if tree.op in ("norm", "absolute") or (tree.op == "call" and len(tree.args) == 2):
+        return node("symbol", Notation("python")(tree))
+    return node(tree.op, *(_in_symbols(x) if isinstance(x, Node) else x for x in tree.args))
 
 
 def is_arithmetic(tree: Node) -> bool:

@@ -19,6 +19,10 @@ def check_destinations(args: Namespace) -> None:
     given = vars(args)
     if given.get("fragment") and not args.latex:
         raise InvalidInput("--fragment goes with --latex OUT.tex")
+    if given.get("latex") and Path(args.latex).suffix.lower() in _PICTURES:
+        raise InvalidInput(
+            f"{args.latex}: --latex writes LaTeX source; run pdflatex on a .tex file"
+        )
     if given.get("plot") and Path(args.plot).suffix.lower() not in _PICTURES:
         raise InvalidInput(f"{args.plot}: a picture's name ends in {', '.join(_PICTURES)}")
     inputs = [*given.get("files", []), *map(given.get, ("model", "values", "q", "policy"))]

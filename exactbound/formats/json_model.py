@@ -31,15 +31,11 @@ def from_document(document: Any, gamma: Any = None) -> MDP:
 
 
 def _source(document: Any) -> Source:
+    document = {"transitions": document} if isinstance(document, list) else document
     options = read_header(document)
     rows, terminal = document.get("transitions"), document.get("terminal") or []
     if not isinstance(rows, list):
         raise InvalidModel(f'"transitions" must be a list of rows [{", ".join(COLUMNS)}]')
-    if dict in set(map(type, rows)):
-        rows = [
-            [row[key] for key in COLUMNS] if isinstance(row, dict) and {*row} == {*COLUMNS} else row
-            for row in rows
-        ]
     *named, probabilities, rewards = columns_of(rows)
     columns = [*map(read_names, named), _plain(probabilities), _plain(rewards)]
     ends = read_names(terminal if isinstance(terminal, list) else [terminal])

@@ -65,6 +65,11 @@ class Structure:
 
 def columns_of(rows: Sequence[Any]) -> list[Sequence[Any]]:
     """The five columns of some rows."""
+    if dict in set(map(type, rows)):
+        rows = [
+            [row[key] for key in COLUMNS] if isinstance(row, dict) and {*row} == {*COLUMNS} else row
+            for row in rows
+        ]
     if not (set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {len(COLUMNS)}):
         for number, row in enumerate(rows, 1):
             if not isinstance(row, Sequence | np.ndarray) or isinstance(row, str) or len(row) != 5:

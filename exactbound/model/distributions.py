@@ -131,7 +131,11 @@ def _describe_sum(total: Number) -> str:
     gap = f"{'short' if total < 1 else 'over'} by {brief(abs(1 - total))}"
     if total > 20_000:
         return f"probabilities sum to {brief(total)}: has a spreadsheet made a date of a fraction?"
-    advice = '. If 0.333 stands for a third, write "1/3"' if abs(1 - total) * 50 < 1 else ""
+    advice = (
+        '. If 0.333 stands for a third, write "1/3"; save floats as .npz'
+        if abs(1 - total) * 50 < 1
+        else ""
+    )
     return f"probabilities sum to {brief(total)}, {gap}{advice}"
 
 

@@ -55,8 +55,8 @@ class MDP(Displayed):
         terminal: Iterable[Label] = (),
         **options: Unpack[Options],
     ) -> "MDP":
-        """From rows of state, action, next state, probability and reward."""
-        columns = columns_of(list(rows))
+        """From rows, or a DataFrame, of state, action, next_state, probability and reward."""
+        columns = columns_of(rows.to_dict("records") if hasattr(rows, "to_dict") else list(rows))
         ends = [terminal] if isinstance(terminal, str) else terminal
         return MDP.from_numbered(numbered(columns, ends), gamma, **options)
 

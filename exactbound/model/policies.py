@@ -62,6 +62,7 @@ def read_policy(mdp: MDP, given: Any) -> Policy:
         raise InvalidTable(f"a policy is a mapping, a sequence or an array, not {quoted(given)}")
     states, choices = by_state(mdp, given, "policy")
     states = np.arange(len(mdp.states)) if states is None else states
+    choices = _named_choices(mdp, choices)
     if (pairs := _one_action_each(mdp, states, choices)) is not None:
         return Policy(pairs)
     rows = {x: [(mdp.pairs_of(x)[0], 1)] for x in mdp.structure.terminal.tolist()}
@@ -89,10 +90,20 @@ def read_policy(mdp: MDP, given: Any) -> Policy:
     return Policy(pairs, used.searchsorted(first), weights.take(used))
 
 
-def _one_action_each(mdp: MDP, states: Ints, choices: Any) -> Ints | None:
+def _named_choices(mdp: MDP, choices: Any) -> Any:
+    """Where no action is named by a number, a whole number is a column of the exported arrays."""
+    actions = mdp.structure.actions
+    if isinstance(choices, np.ndarray) and choices.ndim == 1:
+        choices = choices.tolist()
+    if not all(isinstance(a, str) and not a.strip().lstrip("-")[:1].isdigit() for a in actions):
+        return choices
+    by_position = dict(enumerate(actions))
+    return [by_position.get(x, x) if type(x) in (int, np.int64) else x for x in choices]
+
+
+def _one_action_each(mdp: MDP, states: Ints, names: Any) -> Ints | None:
     """The quick way through for a faultless deterministic policy; None for anything else."""
     model = mdp.structure
-    names = choices.tolist() if isinstance(choices, np.ndarray) else choices
     if not set(map(type, names)) <= {int, float, str}:
         return None
     pairs = np.full(len(mdp.states), -1)

@@ -12,7 +12,7 @@ from exactbound.model.build import refuse_poles
 from exactbound.model.display import Displayed
 from exactbound.model.labels import Label
 from exactbound.model.mdp import MDP
-from exactbound.numbers.column import Column, Ints, Objects, objects
+from exactbound.numbers.column import Column, Floats, Ints, Objects, objects
 from exactbound.numbers.formula import brief
 from exactbound.numbers.order import At, Order
 from exactbound.numbers.pieces import Pieces, sweep
@@ -88,6 +88,18 @@ class Table(Mapping[Any, Expr], Displayed):
         column = self.pieces.under(At(name, point[name])) if name in point else self.pieces.first
         entries = Column.of(substitute(x, point) for x in column)
         return Table(self.mdp.subs(point), self.kind, Pieces.constant(entries))
+
+    def to_numpy(self) -> Floats:
+        """The nearest floats: shape (S,), or (S, A) with NaN where a state lacks an action."""
+        if self.symbols:
+            raise InvalidTable(f"floats cannot hold the symbol {min(self.symbols)}: use at() first")
+        floats, model = self.pieces.first.floats, self.mdp.structure
+        if self.kind == "V":
+            return floats.copy()
+        array = np.full((len(model.states), len(model.actions)), np.nan)
+        array[model.dynamics.owner, model.action] = floats
+        array[model.terminal] = floats[model.dynamics.first_pair[model.terminal], None]
+        return array
 
     def _combine(self, other: Any, sign: int) -> "Table":
         if not isinstance(other, Mapping | Sequence | np.ndarray) or isinstance(other, str):

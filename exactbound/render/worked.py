@@ -13,7 +13,7 @@ from exactbound.numbers.order import Order
 from exactbound.numbers.ratfunc import Number
 from exactbound.render import document as doc
 from exactbound.render import terms
-from exactbound.render.models import MOST_ROWS, fits_a_page, model_blocks
+from exactbound.render.models import MOST_ROWS, fits_a_page, left_out, model_blocks
 from exactbound.render.quantities import exact, relation, with_decimal
 from exactbound.render.reports import bound_formula, bound_title, bounds_blocks, loss_blocks
 from exactbound.render.tables import (
@@ -26,7 +26,7 @@ from exactbound.render.tables import (
 )
 from exactbound.syntax.tree import node
 
-_MOST_PIECES = 3
+_MOST_PIECES = 8
 
 
 class _Work(NamedTuple):
@@ -69,6 +69,7 @@ def worked_report(report: Report) -> list[doc.Block]:
             blocks.append(doc.Paragraph(range_phrase(pieces.name, where)))
         blocks += _residual_steps(report, steps) + _loss_steps(report, steps)
     if len(pieces.items) > 1:
+        blocks += left_out(len(stretches), _MOST_PIECES, "range")
         blocks += [doc.Heading("On the whole range", 2), *summary_blocks(report)]
     return blocks
 

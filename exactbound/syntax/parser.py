@@ -89,6 +89,11 @@ def _parser(claims: bool) -> Lark:
 
 def parse(text: str, start: str = "expression", *, offset: int = 0, claims: bool = True) -> Node:
     """The unresolved tree of `text`, which begins at `offset` of a longer source."""
+    if total := re.search(r"\\sum|\\mathbb\s*\{?E|[∑Σ]", text) if claims else None:
+        advice = "write Q(x, pi(x)) for a policy's mean, and Q_V or BV for a mean over next states"
+        raise Unreadable(
+            f"sums and expectations are not in the language: {advice}", offset + total.start()
+        )
     try:
         return _convert(_parser(claims).parse(text.translate(_PLAIN), start), offset, 0)
     except UnexpectedCharacters as error:

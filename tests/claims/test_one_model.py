@@ -46,6 +46,8 @@ def ends(pieces):
         ("show max_a Q^*(s1,a) - min_a Q^*(s1,a) = 3/7", "proved"),
         ("show V^pi <= V^*", "proved"),
         ("show (-sqrt(2))^3 < -2.8", "proved"),
+        ("show V^* ~= {s1: -8.57, s2: -20.0}", "proved"),
+        ("show Q^* ~= {s1: {a11: -8.6, a12: -9.1}}", "refuted"),
         ("show sqrt(1/9) = 1/3", "proved"),
         ("show sqrt(2)^2 = 2", "unknown"),
         ("show V(s1) <= 1", "unknown"),
@@ -82,6 +84,19 @@ def test_in_a_model_of_costs_max_is_still_the_largest(tmp_path):
     text = "model m.json; show max_a Q^*(x,a) = 6, min_a Q^*(x,a) = V^*(x) = V_{Q^*} = 2"
     assert one(text, tmp_path).verdict == "proved"
     assert "π(s) = dear" in eb.to_text(one("model m.json; show V^pi = 2", tmp_path))
+
+
+def test_a_policy_that_is_not_optimal_is_shown_to_fall_short():
+    text = eb.to_text(one(PUTERMAN + "let pi = {s1: a12, s2: a21}; show pi optimal"))
+    assert "π is optimal." in text
+    assert "s1     3/7" in text
+
+
+def test_a_let_gives_a_value_to_a_symbol_of_a_csv_file(tmp_path):
+    rows = "state,action,next_state,probability,reward\ns,go,end,p,1\ns,go,s,1-p,1\n"
+    (tmp_path / "m.csv").write_text(rows)
+    text = "model m.csv; let gamma = 1; let p = 1/4; show V^*(s) = 1/p = 4"
+    assert one(text, tmp_path).verdict == "proved"
 
 
 def test_other_symbols(tmp_path):

@@ -206,7 +206,6 @@ def test_verdict(text, verdict):
     "givens",
     [
         "given eps < 0; given ||V|| <= eps",
-        "given gamma > 1",
         "given V^* < V^pi",
         "given V < U; given BU + 1 <= BV",
     ],
@@ -214,6 +213,21 @@ def test_verdict(text, verdict):
 def test_contradictory_givens_prove_nothing(givens):
     result = one(f"{givens}; show V <= U")
     assert (result.verdict, result.reason) == ("unknown", "the givens contradict each other")
+
+
+def test_unknown_says_why():
+    assert "needs a model line" in one("given gamma = 1; show BV <= BV").reason
+    relaxed = "||(1 - alpha) V + alpha BV - V^*|| <= (1 - alpha + alpha gamma) ||V - V^*||"
+    assert "product" in one(f"given 0 <= alpha <= 1; show {relaxed}").reason
+
+
+def test_a_lower_bound_in_a_scalar_can_be_tight():
+    assert one("given eps = ||BV - V||; show ||V - V^*|| >= eps/(1 + gamma)").tight
+
+
+def test_a_norm_in_a_constant_is_a_symbol():
+    bound = one(GREEDY + "show V^* - V^pi <= 2 ||BV - V||").bound
+    assert same(bound, 2 * g * sp.Symbol("||BV - V||") / (1 - g))
 
 
 def test_a_claim_that_runs_out_of_time_is_unknown():

@@ -10,10 +10,11 @@ from exactbound.claims.language.names import is_reserved
 from exactbound.claims.language.places import Places
 from exactbound.claims.language.statements import let_name, let_value, statements
 from exactbound.claims.language.terms import Terms
-from exactbound.errors import InvalidClaim, InvalidInput
+from exactbound.errors import InvalidClaim, InvalidInput, InvalidNumber
+from exactbound.formats.files import naming
 from exactbound.formats.models import read_source
 from exactbound.model.mdp import MDP
-from exactbound.syntax.arithmetic import base_and_scripts, take_name
+from exactbound.syntax.arithmetic import base_and_scripts, spelled, take_name
 from exactbound.syntax.parser import parse
 from exactbound.syntax.tree import Node, Unreadable
 
@@ -107,7 +108,9 @@ def _claim(lines: list[_Line], text: str, origin: Source, folder: Path | None) -
 
     lets = [tree(line, "binding") for line in each("let")]
     if each("model"):
-        terms.places.model = _model(words("model"), each("model")[0], folder)
+        terms.places.model = _model(
+            words("model"), each("model")[0], folder, _plain_lets(lets, text)
+        )
         terms.reals = [*reals, *terms.places.model.domain.ranges.keys() - {"gamma"}]
         if discounts[0] in terms.reals:
             raise Unreadable(f"{discounts[0]} is a symbol of the model", each("discount")[0].at)
@@ -150,13 +153,24 @@ def _declared(text: str, line: _Line, allowed: str = "") -> list[str]:
     return names
 
 
-def _model(path: str, line: _Line, folder: Path | None) -> MDP:
+def _plain_lets(lets: list[Node], text: str) -> dict[str, str]:
+    """The lets that could be for a model's symbols."""
+    named = ((tree.args[0].args[0], tree.args[2]) for tree in lets if tree.args[0].op == "NAME")
+    return {spelled(n): text[x.start : x.end] for n, x in named if not is_reserved(spelled(n))}
+
+
+def _model(path: str, line: _Line, folder: Path | None, lets: dict[str, str]) -> MDP:
     if folder is None:
         raise Unreadable("a model line is not allowed here", line.at)
     path = path.strip('"')
     try:
-        source = read_source(path if path.startswith("gym:") else folder / path)
-        return source.build("symbolic" if source.gamma is None else None)
+        with naming(path := path if path.startswith("gym:") else str(folder / path)):
+            source = read_source(path)
+            gamma = "symbolic" if source.gamma is None else None
+            try:
+                return source.build(gamma)
+            except InvalidNumber:  # a CSV file cannot declare its symbols, so a let may
+                return source.build(gamma, parameters={n: f"[{x}, {x}]" for n, x in lets.items()})
     except InvalidInput as error:
         raise Unreadable(str(error), line.start + 1) from None
 

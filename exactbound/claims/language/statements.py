@@ -28,7 +28,7 @@ def statements(tree: Node, terms: Terms, *, assumed: bool) -> list[tuple[Node, .
             _check_quantifier(statement, terms.places, assumed)
         else:
             terms.places.start_statement()
-            found.append(_statement(statement, terms))
+            found += _table_of_statements(statement, terms) or [_statement(statement, terms)]
     for first, second in pairwise(found):
         if (
             _could_share_ends(first, second)
@@ -39,6 +39,27 @@ def statements(tree: Node, terms: Terms, *, assumed: bool) -> list[tuple[Node, .
                 second[0].start,
             )
     return found
+
+
+def _table_of_statements(tree: Node, terms: Terms) -> list[tuple[Node, ...]]:
+    """V^* ~= {s1: 1.5, s2: 2} is a statement for each entry."""
+    if tree.op != "chain" or len(tree.args) != 3 or not _is_mapping(tree.args[2]):
+        return []
+    table, sign = (
+        terms.resolve(tree.args[0]),
+        _SIGNS.get(tree.args[1].args[0], tree.args[1].args[0]),
+    )
+    if terms.places.model is None or not sort_of(table):
+        raise Unreadable("a list of entries needs a model line, and a table before it", tree.start)
+    entries = _entries(tree.args[2], [], 2 if sort_of(table) == "Q" else 1, False, terms)
+    return [
+        (_relation(sign, x.becomes("at", table, *labels), x, terms),)
+        for labels, x in (e.args for e in entries)
+    ]
+
+
+def _is_mapping(tree: Node) -> bool:
+    return tree.op == "group" and any(item.op == "entry" for item in items(tree))
 
 
 def _could_share_ends(first: tuple[Node, ...], second: tuple[Node, ...]) -> bool:
@@ -130,7 +151,7 @@ def let_value(name: Node, tree: Node, terms: Terms) -> Node:
     is_policy = name.op == "policy"
     if is_policy and terms.places.label(tree) == "uniform":
         return tree.becomes("uniform")
-    if tree.op == "group" and any(item.op == "entry" for item in items(tree)):
+    if _is_mapping(tree):
         if name.op == "symbol":
             raise Unreadable(f"{name.args[0]} is a number, not a table", tree.start)
         depth = 2 if is_policy or name.args[0] == "Q" else 1

@@ -185,6 +185,9 @@ class Terms(Arithmetic):
             return base.becomes("symbol", name)
         if word in POLICIES:
             raise Unreadable(f"{name} is a policy, not a number or a table", base.start)
+        if word[0].isupper() and word not in self.reals:
+            advice = f"tables are V, U, W and Q, as in V_1; a line 'real {name}' declares a number"
+            raise Unreadable(f"unknown name '{name}': {advice}", base.start)
         close = difflib.get_close_matches(name, ["gamma", *REALS, *self.reals, *FUNCTIONS], 1)
         hint = f"did you mean {close[0]}? " if close else ""
         raise Unreadable(

@@ -54,6 +54,8 @@ def stated(
         blocks += [doc.Equations(singles)] * bool(singles)
         singles = []
         blocks.append(doc.Chain(lines[0][0], [line for _, line in lines]))
+    if len(singles) == 1 and not singles[0][1].sign and not notes:
+        return [*blocks, doc.Formula(singles[0][0], end=".")]
     if len(singles) == 1:
         return [*blocks, doc.Chain(singles[0][0], [singles[0][1]], end=".")]
     if singles:

@@ -48,7 +48,7 @@ def _evidence(result: Result, *, brief: bool) -> list[doc.Block]:
                 _example(claim, step, brief) if step.verdict == "refuted" or result.tight else []
             )
             found += constant_found(claim, step)
-        blocks += led_by([f"Line {number}. "] if found and len(result.steps) > 1 else [], found)
+        blocks += led_by([f"Step {number}. "] if found and len(result.steps) > 1 else [], found)
     return blocks
 
 
@@ -116,7 +116,9 @@ def _title_and_kind(result: Result) -> tuple[str, str]:
     """A proved claim named "Lemma 3.1" is a Lemma (3.1)."""
     if result.verdict != "proved":
         return f"{result.name}: {result.verdict}", "Claim"
-    if named := re.fullmatch(r"(Theorem|Lemma|Corollary|Proposition) (\d.*)", result.name):
+    if named := re.fullmatch(
+        r"(Theorem|Lemma|Corollary|Proposition) (\d[\w.]*(?:,[\w ]*)?)", result.name
+    ):
         return named[2], named[1]
     return "" if re.fullmatch(r"Claim \d+", result.name) else result.name, "Theorem"
 
@@ -155,7 +157,12 @@ def _let(name: Node, value: Node) -> Iterator[Node]:
 def _proof(result: Result) -> list[doc.Block]:
     memory = Memory(Folding.like(result.claim.nodes()))
     if len(result.steps) == 1:
-        return _argued(result.steps[0], memory)
+        argued = _argued(result.steps[0], memory)
+        last = argued[-1]
+        is_stronger = isinstance(last, doc.Formula) and last.tree.args[1].op == "norm"
+        if is_stronger and sort_of(result.steps[0].theorems[-1].statement):
+            return [*argued, doc.Paragraph("The claim follows, as a norm bounds every entry.")]
+        return argued
     blocks: list[doc.Block] = []
     notes: list[doc.Phrase] = []
     for number, step in enumerate(result.steps, 1):
@@ -169,9 +176,9 @@ def _proof(result: Result) -> list[doc.Block]:
             memory.stated = before  # these lines are not printed, so they cannot be cited
             notes.append(phrase(reasons) or ("definition of the norm" if chains else "algebra"))
         else:
-            blocks += led_by([f"Line {number}. "], argued)
-            notes.append(f"line {number}, above")
-    lead = "Altogether," if blocks else "Line by line,"
+            blocks += led_by([f"Step {number}. "], argued)
+            notes.append(f"step {number}, above")
+    lead = "Altogether," if blocks else "Step by step,"
     return [*blocks, doc.Paragraph(lead), *stated(result.claim, result.steps, notes)]
 
 
