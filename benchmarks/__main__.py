@@ -1,6 +1,7 @@
 """Measure exactbound beside its peers, compare the answers, and print Markdown tables."""
 
 import argparse
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -26,7 +27,7 @@ GOALS = {
     "chain": (2_000, 2),
 }
 FLINT_UP_TO_STATES = 250  # its matrices are dense
-START_SECONDS = 60  # allowed for a process to start and make its model
+START_SECONDS = 30  # allowed for a process to start and make its model
 
 
 def _cells(*cells: object) -> None:
@@ -73,8 +74,9 @@ class Bench:
 
     def best_of_storm(self, job: str, case: Case) -> Measured | None:
         """The faster of its two settings. The second gets little more time than the first took."""
-        tuned = self.run(job, case, True)
-        if tuned is None or tuned.seconds > self.options.default_up_to:
+        if (tuned := self.run(job, case, True)) is None:
+            return self.run(job, case, False)
+        if tuned.seconds > self.options.default_up_to:
             return tuned
         default = self.run(job, case, False, limit=START_SECONDS + 2 * tuned.seconds)
         return default if default and default.seconds < tuned.seconds else tuned
@@ -195,9 +197,9 @@ def main() -> int:
     add(
         "--default-up-to",
         type=float,
-        default=5,
+        default=math.inf,
         metavar="SECONDS",
-        help="also try Storm's default setting where its tuned one needs less than this",
+        help="to save time, skip Storm's default setting where its tuned one needs longer",
     )
     bench = Bench(parser.parse_args())
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the children: every contestant gets one core

@@ -32,6 +32,10 @@ class Order:
         """The sign of `x` at one representative point. It may steer a search, nothing more."""
         return int(x > 0) - int(x < 0)
 
+    def confirm(self, x: Number, peeked: int) -> int:
+        """`sign(x)`, given `peek(x)`, which some orders then need not compute again."""
+        return self.sign(x)
+
     def lies_in(self, name: str, interval: Interval) -> bool:
         raise Undecided(f"the answer changes with {name}, and with other symbols too")
 
@@ -74,6 +78,9 @@ class At(Order):
             raise Undecided(f"{brief(x)} is undefined{self.place}")
         return sign
 
+    def confirm(self, x: Number, peeked: int) -> int:
+        return peeked
+
     def lies_in(self, name: str, interval: Interval) -> bool:
         return self.point in interval
 
@@ -95,9 +102,12 @@ class After(Order):
         return sign_after(x.num, self.point) * sign_after(x.den, self.point)
 
     def sign(self, x: Number) -> int:
+        return self.confirm(x, self.peek(x))
+
+    def confirm(self, x: Number, peeked: int) -> int:
         if isinstance(x, RatFunc):
             self._watched += [poly for poly in (x.num, x.den) if not poly.is_constant()]
-        return self.peek(x)
+        return peeked
 
     def lies_in(self, name: str, interval: Interval) -> bool:
         inside = bool(interval.low <= self.point < interval.high)

@@ -1,6 +1,5 @@
 """Policy iteration in exact numbers: the one loop behind every optimal value."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -128,12 +127,8 @@ class Optimizer:
             return None, found.tied
         owners = self.dynamics.owner[found.pairs]
         rivals = self._policy[owners]
-        # Only the last policy's signs bind the result, so they are asked for only when none is up.
-        for ask in (order.peek, order.sign):
-            signs, unit = _signs(found, rivals, ask)
-            if (signs > 0).any():
-                break
-        else:
+        signs, unit = _signs(found, rivals, order)
+        if not (signs > 0).any():
             tied = found.tied.copy()
             tied[found.pairs[signs == 0]] = True
             return None, tied
@@ -147,15 +142,19 @@ class Optimizer:
         return better, found.tied
 
 
-def _signs(found: Advantages, rivals: Ints, ask: Callable[[Number], int]) -> tuple[Ints, int]:
-    """The sign of each advantage, and of their unit."""
-    unit, signs = ask(found.unit), []
-    for amount in found.amounts:
-        try:
-            signs.append(ask(amount))
-        except Undecided as error:
-            at = len(signs)
-            raise OpenChoice(str(error), int(found.pairs[at]), int(rivals[at])) from None
+def _signs(found: Advantages, rivals: Ints, order: Order) -> tuple[Ints, int]:
+    """The sign of each advantage, and of their unit. They bind only if none is positive:
+    the signs of a policy that is about to be left must not divide a symbol's range."""
+    unit, amounts, signs = order.peek(found.unit), found.amounts, []
+    try:
+        for at in range(len(amounts)):
+            signs.append(order.peek(amounts[at]))
+        if unit not in signs:
+            unit = order.sign(found.unit)
+            for at in range(len(amounts)):
+                signs[at] = order.confirm(amounts[at], signs[at])
+    except Undecided as error:
+        raise OpenChoice(str(error), int(found.pairs[at]), int(rivals[at])) from None
     return np.array(signs) * unit, unit
 
 
@@ -181,7 +180,6 @@ def _safe_pairs(
     *_, (paying, third) = long_run.terms(dynamics)
     found = advantages(paying, ONE, third, policy, looping)
     best = (conserving & ~looping) | found.tied
-    if len(found.pairs):
-        signs, _ = _signs(found, policy[dynamics.owner[found.pairs]], order.sign)
-        best[found.pairs[signs >= 0]] = True
+    unit = order.sign(found.unit)
+    best[found.pairs] = [order.sign(amount) * unit >= 0 for amount in found.amounts]
     return np.asarray(best)
