@@ -1,6 +1,6 @@
 """Value tables: how they are read (bit for bit), and what users get back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -49,6 +49,22 @@ class Table(Mapping[Any, Expr], Displayed):
         pairs = self.mdp.pairs_of(self.mdp.states.position(key))
         return {self.mdp.structure.action_of(pair): self.entry(pair) for pair in pairs}
 
+    def values(self) -> ValuesView[Expr]:
+        return _Entries(self)
+
+    def items(self) -> ItemsView[Any, Expr]:
+        return _Items(self)
+
+    def in_order(self) -> Iterator[Expr]:
+        """Every entry, without looking up each name: reading all can rival a solve."""
+        if (plain := self._plain) is None:
+            return map(self.entry, range(len(self)))
+        codes, pool, made = plain
+        for code in set(codes):
+            if made[code] is None:
+                made[code] = rational_to_sympy(pool[code])
+        return map(made.__getitem__, codes)
+
     def key(self, index: int) -> Any:
         return key_of(self.mdp, self.kind, index)
 
@@ -62,7 +78,7 @@ class Table(Mapping[Any, Expr], Displayed):
 
     @cached_property
     def _plain(self) -> tuple[list[int], list[Any], list[Expr]] | None:
-        """For a table of rationals, the shortest way to an entry: reading all can rival a solve."""
+        """For a table of rationals: its codes, its pool, and the sympy numbers made so far."""
         column = self.pieces.first
         if len(self.pieces.items) > 1 or column.symbols or column.high is not None:
             return None
@@ -130,6 +146,20 @@ class Table(Mapping[Any, Expr], Displayed):
 
         shown = [show(index) for index in range(min(len(self), 20))]
         return "{" + ", ".join(shown) + ", ..." * (len(self) > 20) + "}"
+
+
+class _Entries(ValuesView[Expr]):
+    _mapping: Table
+
+    def __iter__(self) -> Iterator[Expr]:
+        return self._mapping.in_order()
+
+
+class _Items(ItemsView[Any, Expr]):
+    _mapping: Table
+
+    def __iter__(self) -> Iterator[tuple[Any, Expr]]:
+        return zip(self._mapping, self._mapping.in_order(), strict=True)
 
 
 def key_of(mdp: MDP, kind: Kind, index: int) -> Any:
