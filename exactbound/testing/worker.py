@@ -8,6 +8,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -112,6 +113,7 @@ def serve(solver: Solver, requests: IO[bytes], replies: IO[bytes], log: int) -> 
     # machine. The variables reach the libraries that load later; the call, those already loaded.
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")})
     threadpool_limits(1)
+    import_module("sympy")  # which a model loads on first use, and not on the solver's clock
     send("ready", replies)
     while True:
         try:

@@ -35,3 +35,10 @@ def test_rows_may_be_records(tmp_path):
     (tmp_path / "m.json").write_text(str(records).replace("'", '"'))
     mdp = eb.MDP.from_transitions(ROWS, 0)
     assert eb.MDP.from_transitions(records, 0) == eb.load(tmp_path / "m.json", 0) == mdp
+
+
+def test_a_table_read_whole_is_the_table_read_by_name():
+    for gamma in ("1/2", eb.gamma):
+        table = eb.solve(eb.MDP.from_transitions(ROWS, gamma)).q_values
+        assert list(table.items()) == [(key, table[key]) for key in table]
+        assert list(table.values()) == [table[key] for key in table]
