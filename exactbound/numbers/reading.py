@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial, reduce
+from itertools import starmap
 from operator import add, mul, truediv
 from typing import Any, Literal, NamedTuple
 
@@ -147,6 +148,10 @@ class Reader:
         kinds = set(map(type, values.distinct if isinstance(values, Coded) else values))
         if (array := _as_floats(values, kinds)) is not None:
             return _from_array(array, place, floats)
+        if Fraction in kinds and kinds <= {Fraction, int} and not isinstance(values, Coded):
+            ratios, codes = coded([x.as_integer_ratio() for x in values])  # these hash fast
+            column = Column(codes, objects(starmap(mpq, ratios)))
+            return Reading(column, column)
         # Each distinct entry is read once. Equal objects of different types may not mean the same.
         plain = kinds <= {str, int}
         distinct, codes = coded(values) if plain else _by_identity(list(values))

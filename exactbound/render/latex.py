@@ -208,7 +208,8 @@ class _Latex(Writer):
         return _environment("equation*", _environment("tabular", body, columns))
 
     def _cell(self, phrase: doc.Phrase) -> str:
-        if isinstance(phrase, Node) and r"\frac" in (math := self.math(phrase)):
+        first, *others = doc.parts_of(phrase) or [""]
+        if isinstance(first, Node) and not others and r"\frac" in (math := self.math(first)):
             return rf"$\displaystyle {math}$"
         return self.phrase(phrase)
 
