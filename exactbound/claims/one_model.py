@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbound.claims.all_models import AllModels
 from exactbound.claims.enclosure import Enclosure, between, ends, function_of
 from exactbound.claims.evaluation import Value, action_values, as_relation, is_strict
+from exactbound.claims.givens import Givens
 from exactbound.claims.instance import Exact, Example, ZeroDivisor
 from exactbound.claims.language.claim import Claim, names_in, policy_in, sort_of
 from exactbound.claims.language.names import CONSTANT_FUNCTIONS
@@ -132,7 +132,7 @@ class OneModel:
                     return True
         return False
 
-    def decide(self, statement: Node, *, thorough: bool) -> Step:
+    def decide(self, statement: Node) -> Step:
         """What evaluation leaves open may still hold in every model, and so in this one."""
         try:
             step = self._evaluated(statement)
@@ -141,7 +141,7 @@ class OneModel:
         is_ordinary = self.model.discount != 1 and not self.model.minimize
         if step.verdict == "unknown" and self.free and is_ordinary and statement.op != "bound":
             with suppress(Undecided):  # it names a state, or a constant such as sqrt(2)
-                if theorem := AllModels(self.claim).proves(statement):
+                if theorem := Givens(self.claim).imply(statement):
                     return Step(statement, "proved", theorems=(theorem,))
         return step
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from exactbound import progress
-from exactbound.claims.all_models import AllModels
+from exactbound.claims.all_models import decide_for_all
+from exactbound.claims.givens import Givens
 from exactbound.claims.kernel.proof import Theorem
 from exactbound.claims.language.claim import Claim
 from exactbound.claims.language.reader import read_claims
@@ -74,11 +75,14 @@ def decide(claim: Claim, time_limit: float = TIME_LIMIT) -> Result:
         progress.time_limit(time_limit),
         unknown_on_failure(range(len(alone))),
     ):
-        judge = AllModels(claim) if claim.model is None else OneModel(claim, claim.model)
-        signs = judge.nonzero_divisors() if isinstance(judge, AllModels) else ()
+        judge = Givens(claim) if claim.model is None else OneModel(claim, claim.model)
+        signs = judge.nonzero_divisors() if isinstance(judge, Givens) else ()
         for i, statement in enumerate(claim.steps):
             # One hard step must not use up the time of those after it.
             share = progress.seconds_left() / min(len(alone) - i, 3)
             with progress.time_limit(share), unknown_on_failure([i]):
-                steps[i] = judge.decide(statement, thorough=alone[i])
+                if isinstance(judge, Givens):
+                    steps[i] = decide_for_all(judge, statement, thorough=alone[i])
+                else:
+                    steps[i] = judge.decide(statement)
     return Result(claim, tuple(steps[i] for i in range(len(alone))), signs)

@@ -2,8 +2,9 @@
 
 from itertools import pairwise
 
-from exactbound.claims.all_models import AllModels
+from exactbound.claims.all_models import decide_for_all
 from exactbound.claims.folding import Folding
+from exactbound.claims.givens import Givens
 from exactbound.claims.language.reader import read_claims
 from exactbound.numbers.roots import enclosure
 from exactbound.render import document as doc
@@ -42,6 +43,6 @@ def lines_as_claims(result, spelling):
 def unproved_lines(result, spelling):
     claims = [read_claims(text)[0] for text in lines_as_claims(result, spelling)]
     for claim in claims:
-        AllModels(claim).nonzero_divisors()
-    steps = ((c, AllModels(c).decide(c.steps[0], thorough=False)) for c in claims)
+        Givens(claim).nonzero_divisors()
+    steps = ((c, decide_for_all(Givens(c), c.steps[0], thorough=False)) for c in claims)
     return [(claim.text, step.verdict) for claim, step in steps if step.verdict != "proved"]

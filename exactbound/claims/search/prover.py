@@ -199,6 +199,10 @@ class Prover:
         return Sum(tuple((w, use) for w, use in zip(weights, support, strict=True) if w))
 
 
+def gaps(provers: Sequence[Prover], within: Sequence[Interval]) -> list[Interval]:
+    return [gap for prover in provers for gap in prover.gaps(within)]
+
+
 def uses_in(argument: Argument) -> Iterator[Use]:
     if isinstance(argument, Split):
         yield from chain(uses_in(argument.first), uses_in(argument.second))

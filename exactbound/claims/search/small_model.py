@@ -46,6 +46,18 @@ class Shape:
             yield Shape(actions, self.mixed)
 
 
+# The shapes to search, in the order of their cost.
+TINY = (Shape((3,)), Shape((2, 2)))
+SMALL = (Shape((2, 1, 1)), Shape((2, 2, 1)), Shape((2, 2, 2)))
+LARGER = (
+    Shape((3, 3)),
+    Shape((2, 2), mixed=True),
+    Shape((2, 2, 2, 2)),
+    Shape((3, 3, 3)),
+    Shape((2,) * 5),
+)
+
+
 def chosen(solution: Solution, name: str, count: int) -> int:
     """Which of `count` options the flags of a choice select: the first set, else the last."""
     return next((i for i in range(count - 1) if solution.get(f"{name}?{i}")), count - 1)
