@@ -1,12 +1,14 @@
 """The other ways in and out. Each is timed at its usual size and at ten times that."""
 
 import json
+import random
 import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,20 @@ def _loading(suffix: str, states: int, folder: Path) -> Job:
     return partial(eb.load, path, gamma="0.99")
 
 
+def _loading_rows(printed: str, rows: int, folder: Path) -> Job:
+    """Two rows a pair. With 17 digits printed, no two probabilities are the same."""
+    rng, states = random.Random(0), rows // 4
+    with (path := folder / "model.csv").open("w") as file:
+        file.write("state,action,next_state,probability,reward\n")
+        for x, a in product(range(states), range(2)):
+            p, reward = float(format(rng.uniform(0.01, 0.99), printed)), rng.random()
+            for chance in (p, 1 - p):
+                file.write(
+                    f"{x},{a},{rng.randrange(states)},{chance:{printed}},{reward:{printed}}\n"
+                )
+    return partial(eb.load, path, gamma="0.99")
+
+
 def _saving(states: int, folder: Path) -> Job:
     return partial(eb.save, _from_arrays(states, folder)(), folder / "model.json")
 
@@ -56,7 +72,9 @@ JOBS: dict[str, tuple[int, Callable[[int, Path], Job]]] = {
     "build from rows": (3_000, _from_rows),
     "build from scipy arrays": (100_000, _from_arrays),
     "build from a Gymnasium table": (3_000, _from_gymnasium),
-    **{f"load .{end}": (3_000, partial(_loading, end)) for end in ("json", "csv", "npz", "drn")},
+    **{f"load .{end}": (3_000, partial(_loading, end)) for end in ("json", "npz", "drn")},
+    "load .csv, 2 decimals (size in rows)": (100_000, partial(_loading_rows, ".2f")),
+    "load .csv, 17 digits (size in rows)": (100_000, partial(_loading_rows, ".17g")),
     "save .json": (3_000, _saving),
     "a solution as JSON": (10_000, partial(_writing, lambda x: json.dumps(eb.to_json(x)))),
     "a solution as LaTeX": (10_000, partial(_writing, eb.to_latex)),
