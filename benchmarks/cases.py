@@ -20,6 +20,13 @@ class Generated:
     def model(self) -> MDP:
         return FAMILIES[self.family](self.states, self.seed)
 
+    def series(self) -> list[MDP]:
+        """Different models of this size, for a property test to go through one after another."""
+        return [
+            FAMILIES[self.family](self.states, 1000 * self.seed + i)
+            for i in range(300 // self.states)
+        ]
+
     def __str__(self) -> str:
         return f"{self.family} {self.states:,}"
 

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from scipy import sparse
 
 import exactbound as eb
-from benchmarks.cases import SAMPLE, Case, rows_of
+from benchmarks.cases import SAMPLE, Case, Generated, rows_of
 from benchmarks.families import garnet
 from benchmarks.measuring import Measured, fastest
 
@@ -28,11 +28,17 @@ def solve(case: Case) -> Measured:
     return fastest(_every_value, lambda: eb.MDP.from_transitions(rows, case.gamma), _digits)
 
 
-def solve_with_building(case: Case) -> Measured:
-    rows = rows_of(case.model())
-    return fastest(
-        lambda _: _every_value(eb.MDP.from_transitions(rows, case.gamma)), answer=_digits
-    )
+def solve_with_building(case: Generated) -> Measured:
+    """The mean over a series of models."""
+    series = list(map(rows_of, case.series()))
+
+    def job(_: None) -> list[Any]:
+        return [
+            x for rows in series for x in _every_value(eb.MDP.from_transitions(rows, case.gamma))
+        ]
+
+    whole = fastest(job, answer=_digits)
+    return whole._replace(seconds=whole.seconds / len(series))
 
 
 def closed_form(case: Case) -> Measured:

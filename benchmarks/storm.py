@@ -1,18 +1,19 @@
 """Exact answers from Storm (stormpy 2.0). Its settings can be made only once in a process."""
 
 import tempfile
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import stormpy
 
-from benchmarks.cases import SAMPLE, Case
+from benchmarks.cases import SAMPLE, Case, Generated
 from benchmarks.families import MDP
 from benchmarks.measuring import Measured, fastest
 
 
-def solve(case: Case, tuned: bool, *, building: bool = False) -> Measured:
+def _checker(tuned: bool) -> Callable[[Any], Any]:
     """Tuned, floats pick the first policy and components are solved apart: Storm's best setting,
     except on some acyclic models. The answer is exact either way."""
     if tuned:
@@ -22,18 +23,26 @@ def solve(case: Case, tuned: bool, *, building: bool = False) -> Measured:
     environment = stormpy.developer.EnvironmentBuilder.build_environment()
     environment.solver().force_exact = True
     (formula,) = stormpy.parse_properties('Rmax=? [ F "sink" ]')
-    mdp = case.model()
-    built = _build(mdp, case.gamma)
-
-    def job(_: None) -> Any:
-        model = _build(mdp, case.gamma) if building else built
-        return stormpy.model_checking(model, formula, environment=environment)
-
-    return fastest(job, answer=lambda result: list(result.get_finite_value_vector())[:-1])
+    return lambda model: stormpy.model_checking(model, formula, environment=environment)
 
 
-def solve_with_building(case: Case, tuned: bool) -> Measured:
-    return solve(case, tuned, building=True)
+def _values(result: Any) -> list[Any]:
+    return list(result.get_finite_value_vector())[:-1]
+
+
+def solve(case: Case, tuned: bool) -> Measured:
+    check, built = _checker(tuned), _build(case.model(), case.gamma)
+    return fastest(lambda _: check(built), answer=_values)
+
+
+def solve_with_building(case: Generated, tuned: bool) -> Measured:
+    """The mean over a series of models."""
+    check, series = _checker(tuned), case.series()
+    whole = fastest(
+        lambda _: [check(_build(mdp, case.gamma)) for mdp in series],
+        answer=lambda results: [x for result in results for x in _values(result)],
+    )
+    return whole._replace(seconds=whole.seconds / len(series))
 
 
 def _build(mdp: MDP, gamma: Fraction) -> Any:
