@@ -109,7 +109,7 @@ def _sums_to_one(column: Column, first: Ints) -> Flags:
 
 
 def _exact_sums_are_one(column: Column, first: Ints) -> Flags:
-    whole = column.over_common_denominator
+    whole = column.over_common_denominator if len(column) > 2 * len(column.pool) + 100 else None
     if whole is not None and int(whole[0].max()) * len(column) < 2**63:
         return np.asarray(np.add.reduceat(whole[0][column.codes], first[:-1]) == whole[1])
     return np.asarray(np.add.reduceat(column.exact, first[:-1]) == 1)

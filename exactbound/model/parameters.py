@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -72,13 +73,13 @@ def read_discount(
         return reader.names["gamma"], 0.0
     if given is None:
         raise InvalidModel("the model has no discount: give gamma, such as 0.9, 9/10 or symbolic")
-    if type(given) is float:
-        return _float_discount(given, floats)
+    if type(given) in (float, Fraction):
+        return _plain_discount(given, floats)
     return _discount(given, reader, ranges, floats)
 
 
-@lru_cache(maxsize=64)  # reading a float is a large part of building a small model
-def _float_discount(given: float, floats: FloatRule) -> tuple[Number, float]:
+@lru_cache(maxsize=64, typed=True)  # reading it is a large part of building a small model
+def _plain_discount(given: float | Fraction, floats: FloatRule) -> tuple[Number, float]:
     return _discount(given, Reader(), {}, floats)
 
 

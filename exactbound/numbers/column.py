@@ -150,11 +150,17 @@ class Column(Sequence[Number]):
     @cached_property
     def size(self) -> float:
         """The largest magnitude among the floats."""
-        return float(max(self.floats.max(), -self.floats.min()))
+        floats = self.floats
+        if len(floats) < 30:  # numpy takes longer to start
+            return float(max(map(abs, floats.tolist())))
+        return float(max(floats.max(), -floats.min()))
 
     @cached_property
     def _pool_floats(self) -> Floats:
-        return np.fromiter(map(to_float, self.pool), dtype=float, count=len(self.pool))
+        try:
+            return self.pool.astype(float)
+        except OverflowError:
+            return np.array([to_float(x) for x in self.pool])
 
     def _spread(self, for_pool: Floats, for_binary: Floats | None) -> Floats:
         if for_binary is None:
