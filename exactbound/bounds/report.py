@@ -225,8 +225,7 @@ class Report(Displayed):
 
 def _throughout(pieces: Pieces[T], what: str) -> T:
     """The one answer that holds on all of the range, single points aside."""
-    stretches = [item for item in pieces.items if not item[0].is_point] or list(pieces.items)
-    merged = Pieces(pieces.name, tuple(stretches)).map(lambda value: value).items
+    merged = Pieces(pieces.name, pieces.stretches).map(lambda value: value).items
     if len(merged) > 1:
         raise Undecided(
             f"{what} changes at {pieces.name} = {brief(merged[1][0].low)}: "

@@ -52,7 +52,7 @@ def _show(givens: Givens, statement: Node) -> Step:
         advice = "no rule looks into a product of unknowns, so try a number in place of one"
         step = replace(step, reason=f"{step.reason}; {advice}")
     for depths, shapes in rounds:
-        if all([any(p.cover(givens.within, depth) for depth in depths) for p in provers]):  # noqa: C419
+        if all([p.deepen(givens.within, depths) for p in provers]):  # noqa: C419
             proofs = tuple(prover.proof(givens.within) for prover in provers)
             return Step(
                 statement, "proved", theorems=(Theorem(givens.statements, statement, proofs),)

@@ -46,7 +46,7 @@ class Givens:
             [Prover(self.assumed, goal) for goal in facts(statement)],
             [part] if part else self.within,
         )
-        if not all(any(prover.cover(within, depth) for depth in DEPTHS) for prover in provers):
+        if not all(prover.deepen(within, DEPTHS) for prover in provers):
             return None
         proofs = tuple(prover.proof(within) for prover in provers)
         return Theorem(self.statements, statement, proofs, (part,) if part else None)

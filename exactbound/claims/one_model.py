@@ -116,6 +116,7 @@ class OneModel:
         self.free = [name for name in self.kinds if name not in bound]
         used = {*model.symbols, *(self.kinds.keys() & model.domain.ranges.keys())}
         self.ranges = model.domain.only(used)
+        self._shared: dict[int, _Enclosing] = {}  # by precision
 
     def _defines(self, given: Node) -> bool:
         """`given eps = ||BV - V||` gives eps its value, as a let would."""
@@ -213,6 +214,14 @@ class OneModel:
         return _Outcome(True, None if truth is False and None in premises else truth, value)
 
     def _defined(self, order: Order, bits: int, chosen: Mapping[str, Policy]) -> _Enclosing:
+        """With no symbol and no free policy, all steps share one, and the model is solved once."""
+        if self.ranges or chosen:
+            return self._evaluator(order, bits, chosen)
+        if bits not in self._shared:
+            self._shared[bits] = self._evaluator(order, bits, chosen)
+        return self._shared[bits]
+
+    def _evaluator(self, order: Order, bits: int, chosen: Mapping[str, Policy]) -> _Enclosing:
         exact = _Enclosing(self.model, chosen, order, bits)
         for name, tree in self.definitions:
             missing = names_in(tree.walk()).keys() - exact.values.keys() - self.ranges.keys()

@@ -62,7 +62,7 @@ def with_right_constant(givens: Givens, step: Step, provers: Sequence[Prover]) -
             for k in (provers[0].goal.form + target - form).terms.values():
                 inside = where(k, lambda sign: sign >= 0, inside)
             enough += inside
-        if not any(provers[0].cover(enough, depth) for depth in range(givens.depth(target) + 1)):
+        if not provers[0].deepen(enough, range(givens.depth(target) + 1)):
             provers[0].learn_from(theorem.proofs[0] for theorem in step.best_theorems)
             provers[0].cover(enough, 0)
     holds_on = tuple(

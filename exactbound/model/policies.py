@@ -11,7 +11,7 @@ from exactbound.model.distributions import distributions
 from exactbound.model.dynamics import Dynamics, group_of_each, offsets
 from exactbound.model.labels import Label
 from exactbound.model.mdp import MDP
-from exactbound.model.tables import by_state, row_entries
+from exactbound.model.tables import by_state, row_entries, without_pandas
 from exactbound.numbers.column import Column, Flags, Ints, Objects, objects
 from exactbound.numbers.formula import brief
 from exactbound.numbers.pieces import Pieces
@@ -56,8 +56,7 @@ def read_policy(mdp: MDP, given: Any) -> Policy:
     """By state: an action, or probabilities of actions. Terminal states may be left out."""
     if isinstance(given, Policy):
         return given
-    if hasattr(given, "to_dict") and hasattr(given, "index"):
-        given = given.to_dict() if given.ndim == 1 else given.to_dict("index")
+    given = without_pandas(given)
     if isinstance(given, str) or not isinstance(given, Mapping | Sequence | np.ndarray):
         raise InvalidTable(f"a policy is a mapping, a sequence or an array, not {quoted(given)}")
     states, choices = by_state(mdp, given, "policy")
@@ -145,8 +144,7 @@ class ActionSets(Mapping[Label, tuple[Label, ...]]):
 
     def __getitem__(self, state: Label) -> tuple[Label, ...]:
         pairs = self.mdp.pairs_of(self.mdp.states.position(state))
-        items = self.pieces.items
-        stretches = [item for item in items if not item[0].is_point] or list(items)
+        stretches = self.pieces.stretches
         sets = [[pair for pair in pairs if flags[pair]] for _, flags in stretches]
         for (where, _), best in zip(stretches, sets, strict=True):
             if best != sets[0]:

@@ -188,6 +188,13 @@ def one_table(mdp: MDP, values: Any, q: Any) -> Table:
     return read_table(mdp, values, "V") if q is None else read_table(mdp, q, "Q")
 
 
+def without_pandas(given: Any) -> Any:
+    """A Series or a DataFrame as a mapping, so that it goes by its labels and not by position."""
+    if hasattr(given, "to_dict") and hasattr(given, "index"):
+        return given.to_dict() if given.ndim == 1 else given.to_dict("index")
+    return given
+
+
 def read_table(mdp: MDP, given: Any, kind: Kind) -> Table:
     """A mapping, a sequence or an array as a table. Terminal states may be left out, for 0."""
     if isinstance(given, Table):
@@ -195,9 +202,8 @@ def read_table(mdp: MDP, given: Any, kind: Kind) -> Table:
             raise InvalidTable(f"expected a {kind} table, but this is a {given.kind} table")
         if given.mdp.structure is mdp.structure and given.mdp.discount == mdp.discount:
             return Table(mdp, kind, given.pieces)
-    if hasattr(given, "to_dict") and hasattr(given, "index"):  # pandas: go by labels, not position
-        given = given.to_dict() if given.ndim == 1 else given.to_dict("index")
-    elif hasattr(given, "__array__"):
+    given = without_pandas(given)
+    if hasattr(given, "__array__"):
         given = np.asarray(given)
     elif hasattr(given, "tolist") and hasattr(given, "shape"):  # a sympy matrix
         given = given.tolist() if kind == "Q" else list(given)

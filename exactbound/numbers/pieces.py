@@ -36,6 +36,11 @@ class Pieces(Generic[T]):
     def first(self) -> T:
         return self.items[0][1]
 
+    @property
+    def stretches(self) -> tuple[tuple[Interval, T], ...]:
+        """The pieces but those of one point, unless there are no others."""
+        return tuple(item for item in self.items if not item[0].is_point) or self.items
+
     def under(self, order: Order) -> T:
         """The value where `order` stands, for use inside another computation."""
         if self.name is None or len(self.items) == 1:

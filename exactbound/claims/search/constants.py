@@ -140,7 +140,7 @@ def least_bound(
                     for form in search.candidates(gamma, gap.is_point) if gamma is not None else ():
                         if form not in provers:
                             provers[form] = Prover(assumed, Fact(form - target))
-                            any(provers[form].cover(within, d) for d in range(depth + 1))
+                            provers[form].deepen(within, range(depth + 1))
         covered = [part for prover in provers.values() for part, _ in prover.found]
         if not (gaps := [gap for whole in within for gap in whole.without(covered)]):
             return _least_of(provers, assumed, within)

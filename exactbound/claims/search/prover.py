@@ -96,6 +96,10 @@ class Prover:
                 break
         return not self.gaps(within)
 
+    def deepen(self, within: Sequence[Interval], depths: Iterable[int]) -> bool:
+        """`cover` at one depth after another, until that is all of `within`."""
+        return any(self.cover(within, depth) for depth in depths)
+
     @cached_property
     def _turning_points(self) -> list[Point]:
         polys = (k.num for k in self.goal.form.terms.values() if isinstance(k, RatFunc))

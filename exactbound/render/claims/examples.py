@@ -97,8 +97,7 @@ def _evaluate(
         found = {-1: "<", 0: "=", 1: ">"}[order.sign(left - right)]
         return _Values({t: evaluator(t) for t in terms}, greedy, entry, (left, right), found)
 
-    pieces = example.evaluate(compute).items
-    wide = [piece for piece in pieces if not piece[0].is_point] or list(pieces)
+    wide = example.evaluate(compute).stretches
     return wide[-1][0] if len(wide) > 1 else None, wide[-1][1]
 
 
