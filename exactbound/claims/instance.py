@@ -14,6 +14,7 @@ from exactbound.numbers.pieces import Pieces, sweep
 from exactbound.numbers.ratfunc import Number, symbol
 from exactbound.numbers.reading import power
 from exactbound.solvers.optimal import optimal, policy_values
+from exactbound.solvers.solution import in_users_words
 from exactbound.syntax.tree import Node
 
 T = TypeVar("T")
@@ -42,11 +43,13 @@ class Exact(Interpreter):
 
     def returns(self, policy: str | None) -> Objects:
         model = self.model
-        if policy is not None:
-            chain = self.values[policy].chain(model.structure.dynamics)
-            return policy_values(chain, model.discount, self.order).exact
-        best = optimal(model.dynamics, model.discount, self.order).values.exact
-        return -best if model.minimize else best
+        with in_users_words(model):
+            if policy is None:
+                found = optimal(model.dynamics, model.discount, self.order).values
+            else:
+                chain = self.values[policy].chain(model.dynamics)
+                found = policy_values(chain, model.discount, self.order)
+        return -found.exact if model.minimize else found.exact
 
     def look(self, values: Objects) -> Objects:
         return self.model.structure.dynamics.lookahead(self.model.discount, Column.of(values))

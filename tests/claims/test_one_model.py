@@ -99,6 +99,10 @@ def test_a_let_gives_a_value_to_a_symbol_of_a_csv_file(tmp_path):
     assert one(text, tmp_path).verdict == "proved"
 
 
+def test_an_infinite_value_names_the_state_on_the_loop():
+    assert "state 's2' lies on a loop" in one(PUTERMAN + "let gamma = 1; show V^* <= 0").reason
+
+
 def test_other_symbols(tmp_path):
     rows = [["s", "go", "end", "p", "1"], ["s", "go", "s", "1 - p", "r"]]
     model = {"gamma": "1/2", "terminal": ["end"], "parameters": {"p": [0, 1], "r": [0, 1]}}
