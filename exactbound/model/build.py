@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactbound.errors import InvalidInput, InvalidModel, quoted
+from exactbound.model import tidy
 from exactbound.model.distributions import distributions
 from exactbound.model.dynamics import Dynamics, members, offsets, run_offsets
 from exactbound.model.labels import Label, Labels, in_order
@@ -18,11 +19,12 @@ from exactbound.numbers.formula import brief
 from exactbound.numbers.interval import Interval
 from exactbound.numbers.ratfunc import RatFunc, fraction
 from exactbound.numbers.rational import ONE, ZERO, to_float
-from exactbound.numbers.reading import Place, Reader, largest_change
+from exactbound.numbers.reading import Place, Reader, Reading, largest_change
 
 FloatRule = Literal["simple", "binary"]
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STAY = "stay"  # the one action of a terminal state
+_NONE = frozen(np.empty(0, dtype=np.int64))
 
 
 class Transitions(NamedTuple):
@@ -123,6 +125,15 @@ def build(
     )
     refuse_poles(paid.meant, ranges, "reward", InvalidModel)
 
+    if len(rows.source) <= tidy.MOST_ROWS and not len(rows.terminal):
+        rewards = paid.meant if index is None else paid.meant.take(index)
+        numbers = rows.source, rows.action, rows.target, chances.meant, rewards
+        if found := tidy.as_they_stand(len(rows.states), *numbers):
+            dynamics, action = found
+            moved = largest_change(chances.meant, chances.literal)
+            rounding = _rounding(moved, dynamics.first_entry, paid)
+            return Structure(rows.states, rows.actions, action, _NONE, dynamics, None, rounding)
+
     key = rows.source.astype(np.int64) * len(rows.actions) + rows.action
     order = _sorting(key, rows.target, len(rows.states))
     if order is not None:
@@ -142,14 +153,18 @@ def build(
     )
     reward, by_entry = _expected_rewards(probability, paid.meant, index, first)
     entries = _Entries(first, target, probability, by_entry).merged()
+    return _with_terminals(rows, state, action, entries, reward, _rounding(moved, first, paid))
+
+
+def _rounding(moved: float, first: Ints, paid: Reading) -> Rounding:
+    """Given the largest change to a probability, and the offsets of the pairs."""
     reward_moved = largest_change(paid.meant, paid.literal)
-    rounding = Rounding(
+    return Rounding(
         probability=moved,
         row=moved * int((first[1:] - first[:-1]).max()) if moved else 0.0,
         reward=reward_moved,
         reward_size=_size(paid.meant) if moved or reward_moved else None,
     )
-    return _with_terminals(rows, state, action, entries, reward, rounding)
 
 
 def _sorting(key: Ints, target: Ints, states: int) -> Ints | None:

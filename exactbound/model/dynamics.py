@@ -56,7 +56,7 @@ class Dynamics:
     def pairs(self) -> int:
         return len(self.first_entry) - 1
 
-    @property
+    @cached_property
     def symbols(self) -> Names:
         return tuple(sorted({*self.probability.symbols, *self.reward.symbols}))
 
@@ -98,8 +98,10 @@ class Dynamics:
 
     def state_maxima(self, by_pair: Floats) -> Floats:
         if self.pairs < 500 or not (count := self._actions_everywhere):
-            return np.maximum.reduceat(by_pair, self.first_pair[:-1])
-        best = np.maximum(by_pair[::count], by_pair[count - 1 :: count])  # thrice as fast
+            best = by_pair[self.first_pair[:-1]]
+            np.maximum.at(best, self.owner, by_pair)
+            return best
+        best = np.maximum(by_pair[::count], by_pair[count - 1 :: count])  # twice as fast
         for action in range(1, count - 1):
             np.maximum(best, by_pair[action::count], out=best)
         return best

@@ -17,7 +17,8 @@ _SCIPY_FROM_ENTRIES = 20_000  # below this, importing scipy costs more than it s
 def weighted_sums(dynamics: Dynamics, weights: Floats, values: Floats) -> Floats:
     """Σ weight × value of the successor over each pair's entries, in floats, in any order."""
     if len(weights) < _SCIPY_FROM_ENTRIES:
-        return np.add.reduceat(weights * values[dynamics.successor], dynamics.first_entry[:-1])
+        terms = weights * values.take(dynamics.successor)
+        return np.asarray(np.bincount(dynamics.source, terms), float)
     if len(values) == dynamics.states and weights is dynamics.probability.floats:
         return np.asarray(dynamics.matrix @ values)  # built once
     from scipy.sparse import csr_array

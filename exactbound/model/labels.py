@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -77,9 +76,31 @@ def in_order(columns: Sequence[Sequence[Label]]) -> tuple[Labels, list[Ints]]:
 
     Names stand in order of first appearance, and ids in numerical order.
     """
-    listed = [column.distinct if isinstance(column, Coded) else column for column in columns]
-    everything = list(chain.from_iterable(listed))
-    names, codes = _coded_ids(everything) or coded(everything)
+    everything: list[Label] = []
+    spans = []
+    for column in columns:
+        start = len(everything)
+        everything.extend(column.distinct if isinstance(column, Coded) else column)
+        spans.append((column, start, len(everything)))
+    names, codes = _ids(everything) or _names(everything)
+    return Labels(names), [
+        codes[a:b][column.codes] if isinstance(column, Coded) else codes[a:b]
+        for column, a, b in spans
+    ]
+
+
+def _ids(given: list[Label]) -> tuple[range, Ints] | None:
+    """For nothing but the ids from 0 up, which are their own numbers."""
+    if not given or not set(map(type, given)) <= {int, np.int64}:
+        return None
+    distinct = set(given)
+    if not distinct.issuperset(ids := range(len(distinct))):
+        return None
+    return ids, np.array(given, dtype=np.int32)
+
+
+def _names(given: list[Label]) -> tuple[Sequence[Label], Ints]:
+    names, codes = coded(given)
     kinds = set(map(type, names))
     if not (kinds <= {str} or kinds <= {int}):
         names = _plain_names(names)
@@ -92,22 +113,7 @@ def in_order(columns: Sequence[Sequence[Label]]) -> tuple[Labels, list[Ints]]:
             codes = np.fromiter(map(position.__getitem__, names), np.int32, len(names))[codes]
         if ids[-1] - ids[0] == len(ids) - 1 == len(names) - 1:
             ordered = range(ids[0], ids[-1] + 1)
-    ends = list(accumulate(map(len, listed)))
-    parts = [codes[a:b] for a, b in zip([0, *ends], ends, strict=False)]
-    return Labels(ordered), [
-        part[column.codes] if isinstance(column, Coded) else part
-        for part, column in zip(parts, columns, strict=True)
-    ]
-
-
-def _coded_ids(names: list[Label]) -> Coded | None:
-    """For a long list of nothing but ids, which numpy sorts faster than Python hashes."""
-    if len(names) < 1000 or not set(map(type, names)) <= {int, np.int64}:
-        return None
-    if (ids := np.array(names)).dtype != np.int64:
-        return None
-    distinct, codes = np.unique(ids, return_inverse=True)
-    return Coded(distinct.tolist(), codes.astype(np.int32))
+    return ordered, codes
 
 
 def _ids_come_first(names: list[Label], kinds: set[type]) -> bool:

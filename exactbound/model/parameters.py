@@ -22,10 +22,12 @@ _BRACKETED = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")
 
 def read_ranges(parameters: Mapping[Any, Any] | None) -> dict[str, Interval]:
     """Each symbol's range: a pair, which includes its ends; text such as "(0, 1]"; or one value."""
-    if not isinstance(parameters, Mapping | None):
-        raise InvalidModel('"parameters" must map each symbol to its range, as in {"p": [0, 1]}')
     ranges = {"gamma": DISCOUNTS}
-    for key, given in (parameters or {}).items():
+    if parameters is None:
+        return ranges
+    if not isinstance(parameters, Mapping):
+        raise InvalidModel('"parameters" must map each symbol to its range, as in {"p": [0, 1]}')
+    for key, given in parameters.items():
         name = spelled(str(key))
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
             raise InvalidModel(f"{quoted(key)} cannot be a symbol: use letters, digits and _")

@@ -44,8 +44,6 @@ def coded(values: Sequence[Any]) -> Coded:
     """
     if isinstance(values, Coded):
         return values
-    index = dict.fromkeys(values, 0)
-    if len(index) == len(values):
-        return Coded(list(index), np.arange(len(values), dtype=np.int32))
-    index.update(zip(list(index), range(len(index)), strict=True))
-    return Coded(list(index), np.fromiter(map(index.__getitem__, values), np.int32, len(values)))
+    index: dict[Any, int] = {}
+    codes = [index.setdefault(value, len(index)) for value in values]
+    return Coded(list(index), np.fromiter(codes, np.int32, len(codes)))

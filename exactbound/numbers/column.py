@@ -68,7 +68,8 @@ class Column(Sequence[Number]):
         return Column(self.codes, -self.pool, high, low)
 
     def take(self, index: Ints) -> "Column":
-        high, low = (None if part is None else part[index] for part in (self.high, self.low))
+        high = None if self.high is None else self.high[index]
+        low = None if self.low is None else self.low[index]
         taken = Column(self.codes[index], self.pool, high, low)
         for shared in ("_pool_floats", "symbols", "over_common_denominator"):
             if shared in self.__dict__:  # facts about the pool, which is the same

@@ -6,6 +6,8 @@ rationals, at or just after a point of one symbol's range, and on a box of sever
 
 from collections.abc import Iterable, Mapping
 
+import gmpy2
+
 from exactbound.errors import Undecided
 from exactbound.numbers.box import possible_signs
 from exactbound.numbers.formula import brief, brief_range
@@ -55,6 +57,11 @@ class Order:
 
 
 class _Rationals(Order):
+    peek = sign = staticmethod(gmpy2.sign)  # type: ignore[assignment]
+
+    def confirm(self, x: Number, peeked: int) -> int:
+        return peeked
+
     def largest(self, values: Iterable[Number]) -> Number:
         return max(values)
 

@@ -5,6 +5,7 @@ is always an `mpq`. Both are in lowest terms, so `==` decides equality.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from flint import fmpz_mpoly_ctx, fmpz_poly
@@ -114,6 +115,7 @@ def fraction(num: Poly, den: Poly, names: Names) -> Number:
     return RatFunc(num, den, names)
 
 
+@lru_cache
 def symbol(name: str) -> RatFunc:
     return RatFunc(fmpz_poly([0, 1]), fmpz_poly([1]), (name,))
 

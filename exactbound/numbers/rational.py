@@ -2,12 +2,12 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpz
-from gmpy2 import lcm, mpq, mpz
+from gmpy2 import gcd, lcm, mpq, mpz
 from mpmath import libmp
 
 Rational: TypeAlias = Any  # always an mpq; gmpy2 has no usable type information
@@ -23,10 +23,34 @@ class _Coprime(NamedTuple):
     denominator: int
 
 
-def from_coprime(numerator: Integer, denominator: Integer) -> Rational:
+def _from_coprime(numerator: Integer, denominator: Integer) -> Rational:
     """A rational known to be in lowest terms, without the gcd that would dominate a solve."""
     # Fraction trusts any numbers.Rational to be in lowest terms, and mpq trusts a Fraction.
     return mpq(Fraction(_Coprime(int(numerator), int(denominator))))  # type: ignore[call-overload]
+
+
+def lowest_terms(
+    numerators: Iterable[Integer], denominator: Integer, factors: Iterable[Integer] | None = None
+) -> list[Rational]:
+    """Each numerator over a positive denominator, for the price of one long gcd, not one each.
+
+    Whatever a numerator shares with the denominator must divide the product of `factors`. The
+    numerators themselves will do, but shorter numbers are quicker.
+    """
+    if denominator.bit_length() < 1000:
+        return [mpq(x, denominator) for x in numerators]
+    places: dict[Integer, int] = {}
+    codes = [places.setdefault(x, len(places)) for x in numerators]
+    product = mpz(1)
+    for x in filter(None, places) if factors is None else factors:
+        product = product * x % denominator
+    shared, reduced, cofactors = gcd(product, denominator), [], {}
+    for x in places:
+        common = gcd(x, shared) if x else denominator
+        if (below := cofactors.get(common)) is None:
+            below = cofactors[common] = int(denominator // common)
+        reduced.append(_from_coprime(x if common == 1 else x // common, below))
+    return [reduced[code] for code in codes]
 
 
 def unreduced_sum(summands: Sequence[Rational]) -> tuple[Integer, Integer]:

@@ -5,13 +5,12 @@ positive and at most the product of the diagonal.
 """
 
 import math
-from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
 from flint import fmpz_mat, fmpz_poly
-from gmpy2 import gcd, lcm, mpq, mpz
+from gmpy2 import lcm, mpq, mpz
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics
@@ -25,7 +24,8 @@ from exactbound.numbers.ratfunc import (
     over_common_denominator,
     terms,
 )
-from exactbound.numbers.rational import ONE, ZERO, Integer, Rational, from_coprime
+from exactbound.numbers.rational import ONE, ZERO, Integer, Rational, lowest_terms
+from exactbound.solvers.marching import march
 from exactbound.solvers.refinement import approximate, refine
 from exactbound.solvers.residuals import IntegerSystem
 
@@ -48,6 +48,9 @@ def solve_block(block: Block, gamma: Number) -> list[Number]:
     leak = system.leak().astype(object)
     if (right * leak[i := leak.argmax()] == leak * right[i]).all():  # one value fits every row
         return [mpq(right[i], leak[i] * common)] * block.states
+    if marched := march(system, right):
+        factors = [*marched.factors, common] if common.bit_length() <= 64 else None
+        return lowest_terms(marched.numerators, marched.denominator * common, factors)
     found = refine(system, right) if block.states >= _REFINE_FROM_STATES else None
     numerators, denominator = found or _by_flint(system, right)
     return lowest_terms(numerators, denominator * common)
@@ -130,28 +133,11 @@ def _dense(block: Block, entries: Objects) -> Objects:
 
 
 def _by_flint(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer]:
-    matrix = np.diag(system.scale.astype(object)) - _dense(
-        system.block, system.weight.astype(object)
-    )
+    weights = _dense(system.block, system.weight.astype(object))
+    matrix = np.diag(system.scale.astype(object)) - weights
     column = fmpz_mat(len(right), 1, [int(x) for x in right])
     above, below = fmpz_mat(matrix.tolist()).solve(column).numer_denom()
     return objects(mpz(int(x)) for x in above.entries()), mpz(int(below))
-
-
-def lowest_terms(numerators: Sequence[Integer] | Objects, denominator: Integer) -> list[Rational]:
-    """Each numerator over the denominator, for the price of one long gcd instead of one each."""
-    if denominator.bit_length() < 1000:
-        return [mpq(x, denominator) for x in numerators]
-    distinct, product = set(numerators) - {0}, mpz(1)
-    for x in distinct:
-        product = product * x % denominator
-    # gcd(x, denominator) divides both the product and the denominator, so it is gcd(x, shared).
-    shared, reduced, cofactors = gcd(product, denominator), {0: ZERO}, {}
-    for x in distinct:
-        if (common := gcd(x, shared)) not in cofactors:
-            cofactors[common] = int(denominator // common)
-        reduced[x] = from_coprime(x if common == 1 else x // common, cofactors[common])
-    return [reduced[x] for x in numerators]
 
 
 def _by_characteristic_polynomial(block: Block) -> list[Number]:

@@ -4,8 +4,10 @@ Component by component, each value has only the digits that it needs; one denomi
 whole chain can be thousands of times longer.
 """
 
+from collections.abc import Hashable
+
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics
@@ -17,6 +19,8 @@ from exactbound.solvers.graphs import components
 
 _ELIMINATE_UP_TO_STATES = 10
 _REPORT_EVERY = 256
+_LONG = mpz(2) ** 250
+_WORD = mpz(2) ** 60 - 1
 
 
 def chain_values(chain: Dynamics, gamma: Number) -> Column:
@@ -53,20 +57,18 @@ class _Walk:
         self.code = [-1] * chain.states
         self.pool: list[Number] = []
         self._code_of_row: dict[tuple[int, ...], int] = {}
-        self._code_of_value: dict[Number, int] = {}
+        self._code_of_digest: dict[Hashable, int] = {}
 
     def run(self) -> Column:
-        order, first = components(self.chain)
-        states, bounds, done = order.tolist(), first.tolist(), 0
-        for k in (first[1:] - first[:-1] > 1).nonzero()[0].tolist():
-            start, end = bounds[k : k + 2]
+        (states, spans), done = components(self.chain), 0
+        for start, end in spans:
             if done < start:
                 self.singles(states[done:start], done)
             progress.step("evaluating", start, len(states))
             if end - start <= _ELIMINATE_UP_TO_STATES or self.is_cycle(states[start:end]):
                 self.small(states[start:end])
             else:
-                self.large(order[start:end])
+                self.large(np.sort(states[start:end]))
             done = end
         self.singles(states[done:], done)
         return Column(np.array(self.code), objects(self.pool))
@@ -97,15 +99,25 @@ class _Walk:
                 stay += self.weights[key[i]]
             else:
                 summands.append(self.weights[key[i]] * self.pool[later])
-        at_once = len(summands) > 3 and RatFunc not in map(type, summands)
-        value = mpq(*unreduced_sum(summands)) if at_once else sum(summands[1:], summands[0])
+        last = summands.pop()
+        long = len(summands) > 2 and type(last) is mpq and last.denominator > _LONG
+        if long and RatFunc not in map(type, summands):
+            value = mpq(*unreduced_sum([*summands, last]))
+        else:
+            value = sum(summands, last)
         return value / (ONE - stay) if stay else value
 
     def _coded(self, value: Number) -> int:
-        code = self._code_of_value.setdefault(value, len(self.pool))
-        if code == len(self.pool):
-            self.pool.append(value)
-        return code
+        # A long rational is slow to hash whole. A clash only leaves a value unshared.
+        pool, digest = self.pool, value
+        if type(value) is mpq:
+            below = value.denominator
+            digest = value.numerator & _WORD, below & _WORD, below.bit_length()
+        code = self._code_of_digest.setdefault(digest, len(pool))
+        if code < len(pool) and pool[code] == value:
+            return code
+        pool.append(value)
+        return len(pool) - 1
 
     def is_cycle(self, states: list[int]) -> bool:
         """Whether each state of a component leads to just one other: elimination is then linear."""

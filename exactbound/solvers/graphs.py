@@ -1,6 +1,7 @@
 """Which states lead to which: components, closed classes, end components and attractors."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from exactbound.model.dynamics import Dynamics, offsets
 from exactbound.numbers.column import Flags, Ints
 
 SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
+_SCIPY_FROM_NODES = 500
+
+
+class Components(NamedTuple):
+    """The nodes, component by component, so that no edge leads to a later component."""
+
+    order: list[int]
+    spans: list[tuple[int, int]]  # in `order`, of the components that have several nodes
 
 
 def component_labels(first: Ints, target: Ints) -> Ints:
@@ -15,49 +24,63 @@ def component_labels(first: Ints, target: Ints) -> Ints:
 
     The edges of node x lead to target[first[x]:first[x+1]].
     """
+    if (labels := _labels_by_scipy(first, target)) is None:
+        order, spans = _tarjan(first.tolist(), target.tolist())
+        fresh = np.ones(len(order), dtype=bool)
+        for start, end in spans:
+            fresh[start + 1 : end] = False
+        labels = np.empty(len(order), dtype=np.int64)
+        labels[order] = fresh.cumsum() - 1
+    return labels
+
+
+def components(chain: Dynamics) -> Components:
+    if (labels := _labels_by_scipy(chain.first_entry, chain.successor)) is None:
+        return _tarjan(chain.first_entry.tolist(), chain.successor.tolist())
+    first = offsets(np.bincount(labels))
+    several = (first[1:] - first[:-1] > 1).nonzero()[0]
+    spans = zip(first[several].tolist(), first[several + 1].tolist(), strict=True)
+    return Components(labels.argsort(kind="stable").tolist(), list(spans))
+
+
+def _labels_by_scipy(first: Ints, target: Ints) -> Ints | None:
+    if (count := len(first) - 1) < _SCIPY_FROM_NODES and len(target) < SCIPY_FROM_EDGES:
+        return None
+    from scipy.sparse import csgraph, csr_array
+
+    graph = csr_array((np.ones(len(target)), target, first), shape=(count, count), copy=True)
+    graph.sum_duplicates()
+    labels: Ints = csgraph.connected_components(graph, connection="strong")[1]
+    # scipy numbers them in this order, but does not promise to.
+    return labels if (labels.repeat(first[1:] - first[:-1]) >= labels[target]).all() else None
+
+
+def _tarjan(first: list[int], target: list[int]) -> Components:
     count = len(first) - 1
-    if len(target) >= SCIPY_FROM_EDGES:
-        from scipy.sparse import csgraph, csr_array
-
-        graph = csr_array((np.ones(len(target)), target, first), shape=(count, count), copy=True)
-        graph.sum_duplicates()
-        labels: Ints = csgraph.connected_components(graph, connection="strong")[1]
-        # scipy numbers them in this order, but does not promise to.
-        if (labels.repeat(first[1:] - first[:-1]) >= labels[target]).all():
-            return labels
-    return np.array(_tarjan(first.tolist(), target.tolist()))
-
-
-def _tarjan(first: list[int], target: list[int]) -> list[int]:
-    count = len(first) - 1
-    labels, low, finished = [-1] * count, [-1] * count, 0
-    unlabelled: list[int] = []
+    low, found = [-1] * count, Components([], [])
+    waiting: list[int] = []
     path: list[tuple[int, int, Iterator[int]]] = [(-1, -1, iter(range(count)))]
     while path:
         x, height, edges = path[-1]
         for y in edges:
             if low[y] < 0:
-                low[y] = len(unlabelled)
-                unlabelled.append(y)
+                low[y] = len(waiting)
+                waiting.append(y)
                 path.append((y, low[y], iter(target[first[y] : first[y + 1]])))
                 break
-            if labels[y] < 0 and low[y] < low[x]:
+            if low[y] < low[x]:
                 low[x] = low[y]
         else:
             path.pop()
             if path and low[x] < height:
                 low[path[-1][0]] = min(low[path[-1][0]], low[x])
             elif path:
-                while len(unlabelled) > height:
-                    labels[unlabelled.pop()] = finished
-                finished += 1
-    return labels
-
-
-def components(chain: Dynamics) -> tuple[Ints, Ints]:
-    """A chain's states, component by component and successors first, and the offsets of those."""
-    labels = component_labels(chain.first_entry, chain.successor)
-    return labels.argsort(kind="stable"), offsets(np.bincount(labels))
+                if (size := len(waiting) - height) > 1:
+                    found.spans.append((len(found.order), len(found.order) + size))
+                while len(waiting) > height:
+                    found.order.append(y := waiting.pop())
+                    low[y] = count  # above every height
+    return found
 
 
 def closed_classes(chain: Dynamics) -> Ints:

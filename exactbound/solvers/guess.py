@@ -11,7 +11,7 @@ from exactbound.model.estimate import weighted_sums
 from exactbound.numbers.column import Column, Floats, Ints
 from exactbound.numbers.rational import Rational, to_float
 from exactbound.solvers.advantages import Advantages
-from exactbound.solvers.floating import policy_solver
+from exactbound.solvers.floating import Solver, policy_solver
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart
 _NOISE = 2.0**-48  # relative differences below this are taken for ties
@@ -19,6 +19,7 @@ _CLEAR = 2.0**-20
 _MOST_ROUNDS = 60
 _PATIENCE = 8  # rounds without a clear gain, after which the gains may be rounding errors
 _SWEEPS = 10
+_SWEEP_FIRST_FROM_STATES = 25
 
 
 class Guess(NamedTuple):
@@ -38,10 +39,11 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
     q, best = reward, dynamics.state_maxima(reward)
     sweeps, patience = min(_SWEEPS, dynamics.states // 10), _PATIENCE
     with np.errstate(all="ignore"):
+        if dynamics.states >= _SWEEP_FIRST_FROM_STATES:
+            q, best, settled = _while_mixing(dynamics, discount, lookahead, best)
+            if settled:
+                return Guess(dynamics.first_of_each_state(q >= best[dynamics.owner]), False)
         for done in range(_MOST_ROUNDS):
-            for _ in range(sweeps):
-                progress.step("guessing a policy", done)
-                best = dynamics.state_maxima(q := lookahead(best))
             policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
             if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
                 return Guess(policy, True)
@@ -52,8 +54,31 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
                 break
             if gain >= _CLEAR and done >= _PATIENCE:  # news has a long way to go
                 sweeps = min(sweeps * 3 // 2, dynamics.states)
+            for _ in range(sweeps):
+                progress.step("guessing a policy", done)
+                best = dynamics.state_maxima(q := lookahead(best))
         near = q >= (best - _NOISE * size)[dynamics.owner]
     return Guess(policy, int(near.sum()) > dynamics.states)
+
+
+def _while_mixing(
+    dynamics: Dynamics, discount: float, lookahead: Solver, best: Floats
+) -> tuple[Floats, Floats, bool]:
+    """Value iteration, for as long as it converges fast; and whether it has left one action a state.
+
+    A sweep whose changes lie within a span s has the lookaheads right to sγ/(1 − γ), up to a
+    constant (MacQueen, 1966).
+    """
+    span = np.inf
+    while True:
+        progress.step("guessing a policy")
+        for _ in range(4):
+            before, best = best, dynamics.state_maxima(q := lookahead(best))
+        span_before, span = span, np.ptp(best - before)
+        doubt = span * discount / (1 - discount) + _NOISE * np.abs(best).max()
+        settled = np.count_nonzero(q >= (best - doubt)[dynamics.owner]) == dynamics.states
+        if settled or not span < span_before / 3:
+            return q, best, bool(settled)
 
 
 def guess_again(dynamics: Dynamics, gamma: Rational, found: Advantages, noise: Rational) -> Ints:

@@ -9,12 +9,13 @@ from exactbound.errors import Undecided
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Flags, Ints
 from exactbound.numbers.order import Order
-from exactbound.numbers.ratfunc import Number, symbols_of
+from exactbound.numbers.ratfunc import Number, RatFunc
 from exactbound.numbers.rational import ONE, ZERO
 from exactbound.solvers.advantages import Advantages, advantages
 from exactbound.solvers.evaluation import chain_values, rough_values
 from exactbound.solvers.graphs import in_end_components
 from exactbound.solvers.guess import guess_again, guess_policy
+from exactbound.solvers.small import SmallModel, is_small
 from exactbound.solvers.undiscounted import (
     LongRun,
     arriving,
@@ -63,7 +64,13 @@ class Optimizer:
         self.dynamics, self.gamma, self.terminal = dynamics, gamma, terminal
         self._policy = dynamics.first_pair[:-1]
         self._appraised: tuple[Column, Advantages] | None = None
-        if dynamics.pairs > dynamics.states and not dynamics.symbols and not symbols_of([gamma]):
+        self._small: SmallModel | None = None
+        if dynamics.symbols or isinstance(gamma, RatFunc):
+            return
+        if is_small(dynamics) and gamma != 1:
+            self._small = SmallModel(dynamics, gamma)
+            self._policy = self._small.best_paid()
+        elif dynamics.pairs > dynamics.states:
             self._policy, close = guess_policy(dynamics, gamma)
             if gamma != 1:
                 self._polish(_POLISH_BITS if close else None)
@@ -96,15 +103,17 @@ class Optimizer:
 
     def _review(self, order: Order) -> Optimum | Ints:
         """The optimum, if the policy attains it; else a better policy."""
-        dynamics, policy = self.dynamics, self._policy
-        if self._appraised is None:
-            values = chain_values(dynamics.rows(policy), self.gamma)
-            self._appraised = values, advantages(dynamics, self.gamma, values, policy)
-        values, found = self._appraised
+        values, found = self._appraised = self._appraised or self._appraise(self._policy)
         better, best = self._compare(found, order)
-        return (
-            Optimum(values, best, dynamics.first_of_each_state(best)) if better is None else better
-        )
+        if better is not None:
+            return better
+        return Optimum(values, best, self.dynamics.first_of_each_state(best))
+
+    def _appraise(self, policy: Ints) -> tuple[Column, Advantages]:
+        if self._small:
+            return self._small.appraise(policy)
+        values = chain_values(self.dynamics.rows(policy), self.gamma)
+        return values, advantages(self.dynamics, self.gamma, values, policy)
 
     def _review_undiscounted(self, order: Order) -> Optimum | Ints:
         dynamics, policy = possible_moves(self.dynamics, order), self._policy
@@ -125,37 +134,36 @@ class Optimizer:
         """A better policy if there is one; else None, and the pairs that tie with this one."""
         if not len(found.pairs):
             return None, found.tied
-        owners = self.dynamics.owner[found.pairs]
-        rivals = self._policy[owners]
-        signs, unit = _signs(found, rivals, order)
-        if not (signs > 0).any():
+        signs, unit = self._signs(found, order)
+        if unit not in signs:
             tied = found.tied.copy()
-            tied[found.pairs[signs == 0]] = True
+            if 0 in signs:
+                tied[found.pairs[np.array(signs) == 0]] = True
             return None, tied
-        chosen: dict[int, int] = {}
-        for i in (signs > 0).nonzero()[0].tolist():
-            held = chosen.setdefault(owners[i], i)
-            if held != i and _steers(order, found.amounts[i] - found.amounts[held]) == unit:
-                chosen[owners[i]] = i
-        better = self._policy.copy()
-        better[list(chosen)] = found.pairs[list(chosen.values())]
+        owners, better = self.dynamics.owner[found.pairs].tolist(), self._policy.copy()
+        largest: dict[int, Number] = {}
+        for i, sign in enumerate(signs):
+            x, amount = owners[i], found.amounts[i]
+            if sign == unit and (x not in largest or _steers(order, amount - largest[x]) == unit):
+                largest[x], better[x] = amount, found.pairs[i]
         return better, found.tied
 
-
-def _signs(found: Advantages, rivals: Ints, order: Order) -> tuple[Ints, int]:
-    """The sign of each advantage, and of their unit. They bind only if none is positive:
-    the signs of a policy that is about to be left must not divide a symbol's range."""
-    unit, amounts, signs = order.peek(found.unit), found.amounts, []
-    try:
-        for at in range(len(amounts)):
-            signs.append(order.peek(amounts[at]))
-        if unit not in signs:
-            unit = order.sign(found.unit)
+    def _signs(self, found: Advantages, order: Order) -> tuple[list[int], int]:
+        """The sign of each amount, and of their unit. They bind only if no advantage is positive:
+        the signs of a policy that is about to be left must not divide a symbol's range."""
+        unit, amounts, signs = order.peek(found.unit), found.amounts, []
+        try:
             for at in range(len(amounts)):
-                signs[at] = order.confirm(amounts[at], signs[at])
-    except Undecided as error:
-        raise OpenChoice(str(error), int(found.pairs[at]), int(rivals[at])) from None
-    return np.array(signs) * unit, unit
+                signs.append(order.peek(amounts[at]))
+            if unit not in signs:
+                unit = order.sign(found.unit)
+                for at in range(len(amounts)):
+                    signs[at] = order.confirm(amounts[at], signs[at])
+        except Undecided as error:
+            pair = int(found.pairs[at])
+            rival = int(self._policy[self.dynamics.owner[pair]])
+            raise OpenChoice(str(error), pair, rival) from None
+        return signs, unit
 
 
 def _steers(order: Order, x: Number) -> int:

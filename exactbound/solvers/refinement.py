@@ -16,7 +16,7 @@ from gmpy2 import mpz
 from exactbound import progress
 from exactbound.numbers.column import Ints, Objects, objects
 from exactbound.numbers.rational import Integer
-from exactbound.solvers.floating import Solver, component_solver
+from exactbound.solvers.floating import Matrix, Solver, component_solver
 from exactbound.solvers.residuals import IntegerSystem, residual_for
 
 _GUARD_BITS = 64
@@ -90,7 +90,7 @@ class _Expansion:
 def _expand(system: IntegerSystem, right: Objects, uses: int) -> _Expansion | None:
     block = system.block
     weights = np.asarray(system.weight / system.scale[block.source], dtype=float)
-    solver = component_solver(block, weights, uses)
+    solver = component_solver(Matrix(block.states, block.source, block.successor, weights), uses)
     # The inverse is not negative, so its largest row sum is its norm: the bits that a solve loses.
     sums = solver(np.ones(block.states))
     if not (sums.min() > 0 and sums.max() < 2.0**40):
@@ -152,11 +152,13 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
     """
     p, q, r, s = 1, 0, 0, 1
     if a.bit_length() - bits < 300:
-        a, b, limit = int(a), int(b), 1 << bits  # Python's own integers are faster while short
+        # The cofactors ride in two fields below the numbers, so that a step is one operation.
+        field = max(a.bit_length() - bits, 0) + 2
+        a, b = (mpz(a) << 2 * field) + (1 << field), (mpz(b) << 2 * field) + 1
+        limit = mpz(1) << (bits + 2 * field)
         while b >= limit:
-            quotient, rest = divmod(a, b)
-            a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
-        return p, q, r, s
+            a, b = b, a % b
+        return *_signed_fields(a, field), *_signed_fields(b, field)
     while (length := b.bit_length()) > bits:
         gain = min(length - bits, length // 4) - 32
         if gain > 32 and a.bit_length() - length < gain // 2:
@@ -176,3 +178,9 @@ def _euclid(a: Integer, b: Integer, bits: int) -> tuple[Integer, Integer, Intege
         quotient, rest = divmod(a, b)
         a, b, p, q, r, s = b, rest, r, s, p - quotient * r, q - quotient * s
     return p, q, r, s
+
+
+def _signed_fields(x: Integer, width: int) -> tuple[Integer, Integer]:
+    half, mask = 1 << (width - 1), (1 << width) - 1
+    x += (half << width) + half
+    return (x >> width & mask) - half, (x & mask) - half

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Floats, Ints, Objects
+from exactbound.solvers.floating import led_by_diagonal
 from exactbound.solvers.graphs import SCIPY_FROM_EDGES
+
+_WORD = np.array(2.0**64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +27,19 @@ class IntegerSystem:
     scale: Ints | Objects
     weight: Ints | Objects
 
+    @cached_property
+    def rows(self) -> tuple[Ints, Ints, Ints | Objects]:
+        """A's offsets, columns and entries. Each row starts on the diagonal; no entry is zero."""
+        source, target = self.block.source, self.block.successor
+        diagonal, loops = self.scale.copy(), source == target
+        np.subtract.at(diagonal, source[loops], self.weight[loops])
+        kept = ~loops & (self.weight != 0)
+        return led_by_diagonal(diagonal, source[kept], target[kept], -self.weight[kept])
+
     def times(self, x: Objects) -> Objects:
         """Ax."""
-        sums = np.add.reduceat(self.weight * x[self.block.successor], self.block.first_entry[:-1])
-        return np.asarray(self.scale * x - sums)
+        first, columns, entries = self.rows
+        return np.add.reduceat(entries * x[columns], first[:-1])
 
     def leak(self) -> Ints | Objects:
         """The sums of A's rows."""
@@ -34,17 +47,20 @@ class IntegerSystem:
 
     def multiplier(self, convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """x -> Ax for many x, in the machine numbers that `convert` makes of A's entries."""
-        scale, weight = convert(self.scale), convert(self.weight)
-        if len(weight) < SCIPY_FROM_EDGES:
-            return IntegerSystem(self.block, scale, weight).times
-        matrix = self.block.sparse(weight)
-        return lambda x: scale * x - matrix @ x
+        first, columns, exact = self.rows
+        starts, entries = first[:-1], convert(exact)
+        if len(entries) < SCIPY_FROM_EDGES:
+            return lambda x: np.add.reduceat(entries * x[columns], starts)
+        from scipy.sparse import csr_array
+
+        indices = columns.astype(np.int32), first.astype(np.int32)
+        product: Callable[[Any], Any] = csr_array((entries, *indices)).__matmul__
+        return product
 
     def determinant_bits(self) -> int:
         """The length of the product of the diagonal, which bounds an M-matrix's determinant."""
-        diagonal, loops = self.scale.copy(), self.block.source == self.block.successor
-        np.subtract.at(diagonal, self.block.source[loops], self.weight[loops])
-        return math.ceil(sum(map(math.log2, diagonal.tolist()))) + 1
+        first, _, entries = self.rows
+        return math.ceil(sum(map(math.log2, entries[first[:-1]].tolist()))) + 1
 
 
 def residual_for(system: IntegerSystem, width: int) -> "Residual":
@@ -75,22 +91,25 @@ class _OneWord(Residual):
     """Modulo 2^64. The products wrap around, but their small difference is right."""
 
     def __init__(self, system: IntegerSystem, width: int) -> None:
-        self.width, self.times = width, system.multiplier(_low_words)
+        self.times = system.multiplier(_low_words)
         self.scale = system.scale.astype(float)
         self.value = np.zeros(len(self.scale), dtype=np.uint64)
+        self.signed = self.value.view(np.int64)
         self.estimate = np.zeros(len(self.scale))
+        # numpy takes an array faster than it takes a Python number.
+        self.shift, self.base = np.array(width, dtype=np.uint64), np.array(2.0**width)
 
     def bring_down(self, digit: Ints | None) -> Floats:
-        self.value <<= self.width
-        self.estimate *= 2.0**self.width
+        self.value <<= self.shift
+        self.estimate *= self.base
         if digit is not None:
-            self.value += digit.view(np.uint64)
+            self.signed += digit
             self.estimate += digit
-        return np.asarray(self.estimate / self.scale)
+        return self.estimate / self.scale
 
     def subtract(self, digit: Ints) -> None:
         self.value -= self.times(digit.view(np.uint64))
-        self.estimate = self.value.view(np.int64).astype(float)
+        self.estimate = self.signed.astype(float)
 
 
 class _TwoWords(_OneWord):
@@ -103,7 +122,7 @@ class _TwoWords(_OneWord):
     def subtract(self, digit: Ints) -> None:
         rough = self.estimate - self.rough_times(digit.astype(float))
         super().subtract(digit)
-        self.estimate += np.rint((rough - self.estimate) / 2.0**64) * 2.0**64
+        self.estimate += np.rint((rough - self.estimate) / _WORD) * _WORD
 
 
 def _low_words(numbers: Ints | Objects) -> Ints:
