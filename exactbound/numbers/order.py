@@ -14,7 +14,7 @@ from exactbound.numbers.formula import brief, brief_range
 from exactbound.numbers.interval import Interval, sign_of
 from exactbound.numbers.ratfunc import Number, Poly, RatFunc, substitute
 from exactbound.numbers.rational import ONE
-from exactbound.numbers.roots import Point, roots_between, sign_after
+from exactbound.numbers.roots import Point, first_root, sign_after
 
 
 class Order:
@@ -57,7 +57,7 @@ class Order:
 
 
 class _Rationals(Order):
-    peek = sign = staticmethod(gmpy2.sign)  # type: ignore[assignment]
+    peek = sign = staticmethod(gmpy2.sign)
 
     def confirm(self, x: Number, peeked: int) -> int:
         return peeked
@@ -124,10 +124,7 @@ class After(Order):
 
     def holds_until(self) -> Point:
         """The first point at which an answer given so far could change."""
-        limit = self._limit
-        for poly in self._watched:
-            limit = next(iter(roots_between(poly, self.point, limit)), limit)
-        return limit
+        return first_root(self._watched, self.point, self._limit)
 
 
 class OnBox(Order):

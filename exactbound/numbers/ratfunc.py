@@ -39,7 +39,12 @@ class RatFunc:
         if not other:
             return self
         a, b, c, d, names = self._aligned(other)
-        return fraction(a + c, b, names) if b == d else fraction(a * d + c * b, b * d, names)
+        if b == d:
+            return fraction(a + c, b, names)
+        if isinstance(other, RatFunc):  # a long common factor is cheaper to find now than after
+            common = b.gcd(d)
+            return fraction(a * (d / common) + c * (b / common), b * (d / common), names)
+        return fraction(a * d + c * b, b * d, names)
 
     def __mul__(self, other: Number) -> Number:
         if other == 1:

@@ -44,7 +44,8 @@ def lowest_terms(
     product = mpz(1)
     for x in filter(None, places) if factors is None else factors:
         product = product * x % denominator
-    shared, reduced, cofactors = gcd(product, denominator), [], {}
+    shared, reduced = gcd(product, denominator), []
+    cofactors: dict[Integer, int] = {}
     for x in places:
         common = gcd(x, shared) if x else denominator
         if (below := cofactors.get(common)) is None:

@@ -3,8 +3,8 @@
 A `Point` is a rational or a `Root`. Roots are isolated by Descartes' rule of signs.
 """
 
-from collections.abc import Iterator
-from functools import total_ordering
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, total_ordering
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -14,6 +14,9 @@ from exactbound.numbers.ratfunc import Poly
 from exactbound.numbers.rational import ONE, ZERO, Rational, simplest_between, to_flint
 
 Point: TypeAlias = Any  # an mpq or a Root
+
+_FEW = 10
+_STEP = ONE / 2**10
 
 
 def _sign(x: Any) -> int:
@@ -99,14 +102,24 @@ def sign_at(poly: Poly, point: Point) -> int:
         return _sign(poly(to_flint(point)))
     bits = 24
     while True:
-        low, high = enclosure(point, ONE / 2**bits)
-        with ctx.workprec(4 * bits + 64):
-            ball = poly(arb(to_flint(low)).union(arb(to_flint(high))))
-        if sign := _sign(ball):  # a ball that contains zero is neither above nor below it
+        if sign := _sign_throughout(poly, *enclosure(point, ONE / 2**bits), 4 * bits + 64):
             return sign
         if bits == 24 and not poly.gcd(point.poly).is_constant():
             return 0
         bits *= 2
+
+
+def _sign_throughout(poly: Poly, low: Rational, high: Rational, precision: int = 160) -> int:
+    """The sign on all of [low, high], if ball arithmetic can show that it is one; else 0."""
+    with ctx.workprec(precision):
+        ball = poly(_ball(low, high, precision))
+    return 1 if ball > 0 else -int(ball < 0)  # one that contains zero is neither
+
+
+@lru_cache(maxsize=8)  # many polynomials meet the same interval
+def _ball(low: Rational, high: Rational, precision: int) -> Any:
+    with ctx.workprec(precision):
+        return arb(to_flint(low)).union(arb(to_flint(high)))
 
 
 def sign_after(poly: Poly, point: Point) -> int:
@@ -148,6 +161,34 @@ def _coarse(point: Point, side: int) -> Rational:
     return (bound * 2**10 // 1 + side) / (ONE * 2**10)
 
 
+def first_root(polys: Sequence[Poly], low: Point, high: Point) -> Point:
+    """The least root of any of some non-zero polynomials in (low, high); or else `high`.
+
+    Isolating a root costs hundreds of evaluations, so those come first: a change of sign brings
+    `high` down to just past a root, and most polynomials then plainly have none before it.
+    """
+    if len(polys) <= _FEW:
+        return _first_isolated(polys, low, high)
+    start, end = _coarse(low, 1) + _STEP, _coarse(high, 0) - _STEP  # the ends are often roots
+    for poly in polys if start < end else ():
+        sign = _sign_throughout(poly, start, start)
+        if sign * _sign_throughout(poly, end, end) < 0:
+            before = start
+            while end - before > _STEP:
+                middle = (before + end) / 2
+                crossed = sign * _sign_throughout(poly, middle, middle) < 0
+                before, end = (before, middle) if crossed else (middle, end)
+            high = end  # `poly` has a root in (start, end)
+    ends = enclosure(low)[0], enclosure(high)[1]
+    return _first_isolated([p for p in polys if not _sign_throughout(p, *ends)], low, high)
+
+
+def _first_isolated(polys: Sequence[Poly], low: Point, high: Point) -> Point:
+    for poly in polys:
+        high = next(iter(roots_between(poly, low, high)), high)
+    return high
+
+
 def roots_between(poly: Poly, low: Point, high: Point) -> list[Point]:
     """The distinct roots of a non-zero polynomial strictly between two points, in order.
 
@@ -164,9 +205,18 @@ def roots_between(poly: Poly, low: Point, high: Point) -> list[Point]:
     if poly.degree() > 1 and not all(_variations(poly, *ends) for ends in tests):
         return []
     found: list[Point] = []
-    for factor, _ in poly.factor()[1]:
+    for factor in _factors(poly, low):
         if factor.degree() == 1:
             found.append(-ONE * int(factor[0]) / int(factor[1]))
         else:
             found += _isolate(factor, below, above)
     return sorted(root for root in found if low < root < high)
+
+
+def _factors(poly: Poly, likely_root: Point) -> list[Poly]:
+    """The distinct irreducible factors. Dividing out a known one is far quicker than finding it."""
+    known = []
+    if isinstance(likely_root, Root):
+        while not (common := poly.gcd(likely_root.poly)).is_constant():
+            poly, known = poly / common, [common]
+    return known + [factor for factor, _ in poly.factor()[1]]

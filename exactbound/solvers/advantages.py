@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import mul
 
 import numpy as np
 from gmpy2 import mpq
@@ -128,10 +129,12 @@ def _numerators(
 
     (V, v), (R, r) = cleared(values), cleared(compact(rows.reward))
     P, p = cleared(compact(rows.probability).map(lambda chance: chance * gamma))
-    sums = np.add.reduceat(P.exact * V.take(rows.successor).exact, rows.first_entry[:-1])
     one, both = parts(ONE, names)[0], v * p
+    paid, here = R.map(lambda x: x * both), V.map(lambda x: x * (p * r)).take(owners)
+    weights, ahead = P.map(lambda x: x * r).exact.tolist(), V.take(rows.successor).exact.tolist()
+    # Row by row: all the products at once would not fit the processor's cache.
     above = [
-        paid * both + (ahead - here * p) * r
-        for paid, ahead, here in zip(R, sums, V.take(owners), strict=True)
+        fraction(sum(map(mul, weights[a:b], ahead[a:b]), reward - own), one, names)
+        for reward, own, (a, b) in zip(paid, here, pairwise(rows.first_entry.tolist()), strict=True)
     ]
-    return [fraction(x, one, names) for x in above], fraction(both * r, one, names)
+    return above, fraction(both * r, one, names)

@@ -113,7 +113,8 @@ def _contracted(matrix: Matrix, b: Floats) -> Floats:
     rows, number = matrix.only(forks[source]), forks.cumsum() - 1
     jumps = Matrix(size, rows.source, ahead[rows.target], rows.weight * share[rows.target])
     reduced = jumps.only(forks[jumps.target]).renumbered(number, count)
-    return paid + share * _by_components(reduced, (b + rows.times(paid))[forks])[number[ahead]]
+    paid += share * _by_components(reduced, (b + rows.times(paid))[forks])[number[ahead]]
+    return paid
 
 
 def _by_components(matrix: Matrix, b: Floats) -> Floats:

@@ -64,7 +64,7 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
 def _while_mixing(
     dynamics: Dynamics, discount: float, lookahead: Solver, best: Floats
 ) -> tuple[Floats, Floats, bool]:
-    """Value iteration, for as long as it converges fast; and whether it has left one action a state.
+    """Value iteration, while it converges fast; and whether it has left one action a state.
 
     A sweep whose changes lie within a span s has the lookaheads right to sγ/(1 − γ), up to a
     constant (MacQueen, 1966).

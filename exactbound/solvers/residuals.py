@@ -105,7 +105,7 @@ class _OneWord(Residual):
         if digit is not None:
             self.signed += digit
             self.estimate += digit
-        return self.estimate / self.scale
+        return np.asarray(self.estimate / self.scale)
 
     def subtract(self, digit: Ints) -> None:
         self.value -= self.times(digit.view(np.uint64))
