@@ -8,7 +8,7 @@ import numpy as np
 
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, frozen
-from exactbound.numbers.rational import ONE
+from exactbound.numbers.rational import ONE, ZERO
 
 MOST_ROWS = 200
 
@@ -18,7 +18,8 @@ def as_they_stand(
 ) -> tuple[Dynamics, Ints] | None:
     """The dynamics and each pair's action, if the rows are in order and without repeats, every
     state has some, and each pair has one reward and positive probabilities that sum to 1."""
-    if probability.symbols or reward.high is not None or min(chances := list(probability)) <= 0:
+    chances = probability.exact.tolist()
+    if probability.symbols or reward.high is not None or min(chances) <= ZERO:
         return None
     rows = zip(source.tolist(), action.tolist(), target.tolist(), reward.codes.tolist(), chances)  # noqa: B905
     first_pair: list[int] = []

@@ -61,7 +61,7 @@ class Column(Sequence[Number]):
         return self.pool[code] if code != BINARY else self.take(np.array([index])).exact[0]
 
     def __iter__(self) -> Iterator[Number]:
-        return iter(self.exact)
+        return iter(self.exact.tolist())
 
     def __neg__(self) -> "Column":
         high, low = (None if part is None else -part for part in (self.high, self.low))
@@ -133,7 +133,7 @@ class Column(Sequence[Number]):
     @cached_property
     def symbols(self) -> Names:
         """The symbols of the pool, whether or not the entries use them."""
-        return symbols_of(self.pool) if RatFunc in set(map(type, self.pool)) else ()
+        return symbols_of(self.pool) if RatFunc in map(type, self.pool.tolist()) else ()
 
     @cached_property
     def floats(self) -> Floats:

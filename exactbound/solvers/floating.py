@@ -102,18 +102,21 @@ def _contracted(matrix: Matrix, b: Floats) -> Floats:
     paid, share, ahead = np.where(forks, 0, b / leave), forks.astype(float), np.arange(size)
     steps = matrix.only(onward & ~forks[source])
     share[steps.source], ahead[steps.source] = steps.weight / leave[steps.source], steps.target
-    for _ in range(40):
+    on_the_way = (~forks).astype(float)
+    for doublings in range(1, 40):
         paid += share * paid[ahead]
         share *= share[ahead]
         ahead = ahead[ahead]
-        if not np.count_nonzero((share > 0) & ~forks[ahead]):
+        # Until a jump is as long as any path, a tiny share may still bring all that a state gets.
+        if share.dot(on_the_way[ahead]) <= 2.0**-55 * (2**doublings >= size):
             break
     if not count:
         return paid
     rows, number = matrix.only(forks[source]), forks.cumsum() - 1
     jumps = Matrix(size, rows.source, ahead[rows.target], rows.weight * share[rows.target])
     reduced = jumps.only(forks[jumps.target]).renumbered(number, count)
-    paid += share * _by_components(reduced, (b + rows.times(paid))[forks])[number[ahead]]
+    at_forks = _by_components(reduced, (b + rows.times(paid))[forks])
+    paid += share * forks[ahead] * at_forks[number[ahead]]
     return paid
 
 
