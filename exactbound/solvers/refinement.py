@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import gcd, mpz
 
 from exactbound import progress
 from exactbound.numbers.column import Ints, Objects, objects
 from exactbound.numbers.rational import Integer
 from exactbound.solvers.floating import Matrix, Solver, component_solver
-from exactbound.solvers.residuals import IntegerSystem, residual_for
+from exactbound.solvers.residuals import IntegerSystem, Residual, residual_for
 
 _GUARD_BITS = 64
 _SHORT_BITS = 64  # symmetry can make denominators far shorter than the determinant
@@ -25,6 +25,30 @@ _SHORT_BITS = 64  # symmetry can make denominators far shorter than the determin
 
 def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
     """Numerators and a denominator that solve Ax = right; None if floats cannot find them."""
+    return _as_it_stands(system, right) or _around_one_state(system, right)
+
+
+def _around_one_state(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
+    """With γ very near 1, A is singular to floats; but not once one state's value is held fixed.
+
+    Let u solve the other rows with that value at 0, and v with it at 1 and nothing on the right.
+    The solution is u + tv, for the t that fits the state's own row.
+    """
+    block = system.block
+    held = int(np.bincount(block.successor).argmax())  # a state that the chain soon returns to
+    scale, rest, unit = system.scale.copy(), right.copy(), right * 0
+    scale[held], rest[held], unit[held] = 1, 0, 1
+    others = IntegerSystem(block, scale, system.weight * (block.source != held))
+    if not (first := _as_it_stands(others, rest)) or not (second := _as_it_stands(others, unit)):
+        return None
+    (u, below), (v, _) = first, second
+    slope, gap = system.times(v)[held], right[held] * below - system.times(u)[held]
+    numerators, denominator = u * slope + v * gap, below * slope
+    common = gcd(denominator, *numerators)
+    return numerators // common, denominator // common
+
+
+def _as_it_stands(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
     bound = system.determinant_bits()
     with _floats_may_fail():
         if (expansion := _expand(system, right, uses=bound // 20 + 1)) is None:
@@ -54,11 +78,11 @@ def _floats_may_fail() -> Iterator[None]:
 class _Expansion:
     """The solution in base 2^width. Digits are signed, and may overlap until they are carried."""
 
-    def __init__(self, system: IntegerSystem, right: Objects, solver: Solver, width: int) -> None:
-        self.width = width
-        incoming = _digits_of(right, width)
+    def __init__(self, residual: Residual, right: Objects, solver: Solver) -> None:
+        self.width = residual.width
+        incoming = _digits_of(right, self.width)
         self._whole = len(incoming)  # digits before the point
-        self._source = _digit_stream(system, solver, width, incoming)
+        self._source = _digit_stream(residual, solver, incoming)
         self._digits = np.zeros((1, len(right)), dtype=np.int64)  # the first takes the carries
 
     def extend(self, bits: int) -> int:
@@ -95,8 +119,8 @@ def _expand(system: IntegerSystem, right: Objects, uses: int) -> _Expansion | No
     sums = solver(np.ones(block.states))
     if not (sums.min() > 0 and sums.max() < 2.0**40):
         return None
-    width = int(49 - math.log2(sums.max())) // 8 * 8
-    return _Expansion(system, right, solver, min(width, 40))
+    residual = residual_for(system, min(int(49 - math.log2(sums.max())), 40))
+    return _Expansion(residual, right, solver)
 
 
 def _digits_of(numbers: Objects, width: int) -> Ints:
@@ -108,11 +132,9 @@ def _digits_of(numbers: Objects, width: int) -> Ints:
     return np.asarray(octets.view("<i8")[:, ::-1, 0].T * np.where(numbers < 0, -1, 1))
 
 
-def _digit_stream(
-    system: IntegerSystem, solver: Solver, width: int, incoming: Ints
-) -> Iterator[Ints]:
+def _digit_stream(residual: Residual, solver: Solver, incoming: Ints) -> Iterator[Ints]:
     """Long division: bring down a digit of the right side, guess a digit of x, subtract."""
-    residual, digits = residual_for(system, width), iter(incoming)
+    digits = iter(incoming)
     while True:
         digit = np.rint(solver(residual.bring_down(next(digits, None)))).astype(np.int64)
         residual.subtract(digit)

@@ -63,11 +63,15 @@ class IntegerSystem:
         return math.ceil(sum(map(math.log2, entries[first[:-1]].tolist()))) + 1
 
 
-def residual_for(system: IntegerSystem, width: int) -> "Residual":
-    """The cheapest kind that can hold it: a residual is about as large as the scale of its row."""
+def residual_for(system: IntegerSystem, most_bits: int) -> "Residual":
+    """The cheapest kind that can hold it, for digits of whole bytes and at most so many bits.
+
+    A residual is about as large as the scale of its row.
+    """
     length = int(system.scale.max()).bit_length()
-    kind = _OneWord if length <= 56 else _TwoWords if length + width <= 110 else Residual
-    return kind(system, width)
+    kind = _OneWord if length <= 56 else _TwoWords if length <= 94 else Residual
+    width = min(most_bits, 110 - length) if kind is _TwoWords else most_bits
+    return kind(system, width // 8 * 8)
 
 
 class Residual:
@@ -91,7 +95,7 @@ class _OneWord(Residual):
     """Modulo 2^64. The products wrap around, but their small difference is right."""
 
     def __init__(self, system: IntegerSystem, width: int) -> None:
-        self.times = system.multiplier(_low_words)
+        self.width, self.times = width, system.multiplier(_low_words)
         self.scale = system.scale.astype(float)
         self.value = np.zeros(len(self.scale), dtype=np.uint64)
         self.signed = self.value.view(np.int64)
