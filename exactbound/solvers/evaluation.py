@@ -18,6 +18,7 @@ from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, s
 from exactbound.solvers.graphs import components
 
 _ELIMINATE_UP_TO_STATES = 10
+_ELIMINATE_SPARSE_UP_TO_STATES = 24
 _REPORT_EVERY = 256
 _LONG = mpz(2) ** 250
 _WORD = mpz(2) ** 60 - 1
@@ -65,7 +66,7 @@ class _Walk:
             if done < start:
                 self.singles(states[done:start], done)
             progress.step("evaluating", start, len(states))
-            if end - start <= _ELIMINATE_UP_TO_STATES or self.is_cycle(states[start:end]):
+            if self.is_thin(states[start:end]):
                 self.small(states[start:end])
             else:
                 self.large(np.sort(states[start:end]))
@@ -119,8 +120,12 @@ class _Walk:
         pool.append(value)
         return len(pool) - 1
 
-    def is_cycle(self, states: list[int]) -> bool:
-        """Whether each state of a component leads to just one other: elimination is then linear."""
+    def is_thin(self, states: list[int]) -> bool:
+        """Whether elimination suits a component: it is small, or small and sparse, or a cycle."""
+        if len(states) <= _ELIMINATE_UP_TO_STATES:
+            return True
+        if len(states) <= _ELIMINATE_SPARSE_UP_TO_STATES and type(self.gamma) is mpq:
+            return sum(self.first[x + 1] - self.first[x] for x in states) <= 3 * len(states)
         return all(
             sum(y != x and self.code[y] < 0 for y in self._successors(x)) == 1 for x in states
         )

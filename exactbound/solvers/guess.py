@@ -54,6 +54,8 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
                 break
             if gain >= _CLEAR and done >= _PATIENCE:  # news has a long way to go
                 sweeps = min(sweeps * 3 // 2, dynamics.states)
+            elif done:
+                sweeps = max(sweeps, _SWEEPS)
             for _ in range(sweeps):
                 progress.step("guessing a policy", done)
                 best = dynamics.state_maxima(q := lookahead(best))

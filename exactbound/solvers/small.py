@@ -15,7 +15,7 @@ from exactbound.solvers.blocks import Equation, eliminate
 
 
 def is_small(dynamics: Dynamics) -> bool:
-    return len(dynamics.successor) <= 100 and dynamics.states <= 12
+    return len(dynamics.successor) <= 100 and dynamics.states <= 9
 
 
 class SmallModel:
