@@ -61,7 +61,7 @@ class Column(Sequence[Number]):
         return self.pool[code] if code != BINARY else self.take(np.array([index])).exact[0]
 
     def __iter__(self) -> Iterator[Number]:
-        return iter(self.exact.tolist())
+        return iter(self.exact)
 
     def __neg__(self) -> "Column":
         high, low = (None if part is None else -part for part in (self.high, self.low))

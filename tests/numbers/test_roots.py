@@ -10,6 +10,7 @@ from gmpy2 import mpq
 
 from exactbound.numbers.roots import (
     approximation,
+    first_root,
     rational_between,
     roots_between,
     sign_after,
@@ -36,6 +37,21 @@ def test_roots_agree_with_sympy(low, high):
         ours = roots_between(poly, mpq(low), mpq(high))
         assert [float(approximation(r)) for r in ours] == pytest.approx(list(map(float, inside)))
         assert [float(point_to_sympy(r)) for r in ours] == pytest.approx(list(map(float, inside)))
+
+
+def test_the_first_root_of_many_polynomials_is_the_least_of_their_roots():
+    rng, low = random.Random(1), mpq(0)
+
+    def poly():  # half of the roots are double, and so change no sign
+        near = rng.randint(300, 1100) * X - rng.randint(1, 1100) if rng.random() < 0.2 else X - 1
+        return near ** rng.randint(1, 2) * (rng.randint(1, 50) * X * X - rng.randint(-50, 50))
+
+    polys = [poly() for _ in range(60)]
+    roots = sorted({root for p in polys for root in roots_between(p, low, mpq(1))})
+    assert len(roots) > 15
+    for expected in [*roots, 1]:
+        low = first_root(polys, low, mpq(1))
+        assert low == expected
 
 
 def test_the_ends_are_left_out_even_when_irrational():

@@ -44,7 +44,7 @@ def test_every_family(family, gamma, refinement_only):
     assert_optimal(paying(families.FAMILIES[family](states, 1), lambda r: 2 * r - 1), gamma)
 
 
-@pytest.mark.parametrize("digits", [12, 18, 25, 60])
+@pytest.mark.parametrize("digits", [12, 18, 21, 23, 25, 60])
 def test_probabilities_of_any_length(digits, refinement_only):
     tiny = F(1, 10**digits + 7)
     model = [
@@ -87,6 +87,12 @@ def test_near_ties(states, base):
 )
 def test_discounts_that_floats_cannot_hold(family, gamma):
     assert_optimal(families.FAMILIES[family](49, 0), gamma)
+
+
+@pytest.mark.parametrize("family", ["garnet", "dyadic", "lake"])
+@pytest.mark.parametrize("gamma", [1 - F(1, 10**20), 1 - F(1, 10**13)], ids=range(2))
+def test_a_discount_next_to_1_needs_no_dense_solve(family, gamma, refinement_only):
+    assert_optimal(paying(families.FAMILIES[family](60, 1), lambda r: 2 * r - 1), gamma)
 
 
 def test_thousands_of_exact_ties():

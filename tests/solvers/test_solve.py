@@ -19,9 +19,11 @@ def solved(model, gamma, **options):
     return eb.solve(eb.MDP.from_transitions(oracle.rows_of(model), gamma, **options))
 
 
+@pytest.mark.parametrize("in_lists", [False, True])
 @pytest.mark.parametrize("gamma", [F(0), F(1, 2), F(9, 10), F(999_999, 10**6)])
 @pytest.mark.parametrize("states", [1, 2, 3, 5, 9, 20])
-def test_values_and_every_tie_agree_with_the_oracle(states, gamma):
+def test_values_and_every_tie_agree_with_the_oracle(states, gamma, in_lists, monkeypatch):
+    monkeypatch.setattr("exactbound.solvers.optimal.is_small", lambda _: in_lists)
     rng = random.Random(states)
     for _ in range(60 // states):
         model = oracle.random_model(rng, states)
