@@ -26,6 +26,7 @@ GOALS = {
     "islands": (4_000, 2),
     "chain": (2_000, 2),
 }
+SIZES = (3, 10, 30, 100, 150, 300, 1_000)
 FLINT_UP_TO_STATES = 250  # its matrices are dense
 START_SECONDS = 30  # allowed for a process to start and make its model
 
@@ -42,6 +43,10 @@ def _heading(*names: str) -> None:
 
 def _figure(x: float) -> str:
     return f"{float(f'{x:.3g}'):,.6f}".rstrip("0").rstrip(".")
+
+
+def _ratio(above: Measured | None, below: Measured | None) -> str:
+    return _figure(above.seconds / below.seconds) if above and below else ""
 
 
 class Bench:
@@ -61,7 +66,7 @@ class Bench:
     def compare(
         self, name: object, ours: Measured | None, peer: Measured | None, *more: Any
     ) -> None:
-        ratio = _figure(peer.seconds / ours.seconds) if ours and peer else ""
+        ratio = _ratio(peer, ours)
         memory = " / ".join(f"{side.megabytes:,.0f}" for side in (ours, peer) if side)
         answers = self.agreement(ours, peer)
         _cells(name, self.seconds(ours), self.seconds(peer), ratio, *more, memory, answers)
@@ -101,6 +106,21 @@ class Bench:
         cases = ((self.case("garnet", states), 2) for states in (3, 10, 30, 100))
         self.against_storm(cases, "solve_with_building")
 
+    def sizes(self) -> None:
+        """The ratio alone, for every family, from the smallest sizes up to where its row starts."""
+        jobs = {n: "solve_with_building" if n <= 100 else "solve" for n in SIZES}
+        _heading("ratio, by states", *(f"{states:,}" for states in jobs), "answers")
+        for family in self.options.family or GOALS:
+            ratios, answers = dict.fromkeys(jobs, ""), set()
+            for states, job in jobs.items():
+                if states < GOALS[family][0] * 2 / 3:
+                    case = Generated(family, states, self.options.seed, self.options.gamma)
+                    ours = self.run(f"ours.{job}", case)
+                    storm = self.best_of_storm(f"storm.{job}", case)
+                    ratios[states] = _ratio(storm, ours)
+                    answers.add(self.agreement(ours, storm))
+            _cells(family, *ratios.values(), ", ".join(sorted(answers - {""})))
+
     def flint(self) -> None:
         _heading("model", "ours, s", "flint, s", "ratio", "peak MB", "answers")
         for family, (states, _) in GOALS.items():
@@ -134,7 +154,7 @@ class Bench:
         backup = self.run("ours.float_backup", states, seed)
         for name, goal in (("random", 2), ("converged", 5)):
             ours = self.run("ours.residual", states, seed, name == "converged")
-            ratio = _figure(ours.seconds / backup.seconds) if ours and backup else ""
+            ratio = _ratio(ours, backup)
             memory = f"{ours.megabytes:,.0f}" if ours else ""
             _cells(
                 f"{name}, {states:,}", self.seconds(ours), self.seconds(backup), ratio, goal, memory
@@ -147,8 +167,7 @@ class Bench:
         for name, (size, _) in JOBS.items():
             scaled = max(2, round(size * self.options.scale))
             usual, tenfold = (self.run("growth.measure", name, n) for n in (scaled, 10 * scaled))
-            both = usual and tenfold
-            ratio = _figure(tenfold.seconds / usual.seconds) if both else ""
+            both, ratio = usual and tenfold, _ratio(tenfold, usual)
             memory = f"{usual.megabytes:,.0f} / {tenfold.megabytes:,.0f}" if both else ""
             _cells(name, f"{scaled:,}", self.seconds(usual), self.seconds(tenfold), ratio, memory)
 
@@ -166,6 +185,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.families,
         Bench.prism,
         Bench.small,
+        Bench.sizes,
         Bench.flint,
         Bench.large,
         Bench.symbolic,
@@ -180,7 +200,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=PARTS, help="the tables to make (default: all)")
-    add("--family", nargs="+", choices=GOALS, help="the families in the first table")
+    add("--family", nargs="+", choices=GOALS, help="the families to measure (default: all)")
     add("--gamma", type=Fraction, default=Fraction(99, 100), help="the discount (default: 99/100)")
     add("--seed", type=int, default=0)
     add("--scale", type=float, default=1, help="multiplies the size of every generated model")
