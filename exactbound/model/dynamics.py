@@ -97,13 +97,15 @@ class Dynamics:
         return int(counts[0]) if counts.min() == counts.max() <= 8 else 0
 
     def state_maxima(self, by_pair: Floats) -> Floats:
-        if self.pairs < 500 or not (count := self._actions_everywhere):
-            best = by_pair[self.first_pair[:-1]]
-            np.maximum.at(best, self.owner, by_pair)
-            return best
-        best = np.maximum(by_pair[::count], by_pair[count - 1 :: count])  # twice as fast
-        for action in range(1, count - 1):
-            np.maximum(best, by_pair[action::count], out=best)
+        """`reduceat` is slow to start on each state, so it suits only few states or many actions."""
+        if self.pairs >= 500 and (count := self._actions_everywhere):
+            best = np.maximum(by_pair[::count], by_pair[count - 1 :: count])
+            for action in range(1, count - 1):
+                np.maximum(best, by_pair[action::count], out=best)
+        elif 100 <= self.pairs <= 4 * self.states:
+            np.maximum.at(best := by_pair[self.first_pair[:-1]], self.owner, by_pair)
+        else:
+            best = np.maximum.reduceat(by_pair, self.first_pair[:-1])
         return best
 
     def first_of_each_state(self, chosen: Flags) -> Ints:

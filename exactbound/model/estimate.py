@@ -54,3 +54,20 @@ def estimate_lookahead(dynamics: Dynamics, gamma: Rational, values: Column) -> t
         estimate *= float(gamma)
         estimate += dynamics.reward.floats
     return estimate, 2 * ROUNDOFF * (n + 6) * v + 6 * ROUNDOFF * r + 8 * (n + 2) * TINY
+
+
+def errors_by_pair(dynamics: Dynamics, values: Column) -> Floats:
+    """Bounds for the same estimates, each in proportion to its own pair's numbers: far from a
+    reward, values are much smaller than the one bound for all. That one must be finite.
+
+    Proof. As above, with the pair's own Σp|V| and |R| for v and r in the relative parts. The float
+    m falls short of that sum by a factor of at most 1.01, and by underflows, which are negligible
+    once multiplied by u(n + 6). Underflows in γ and the p now count: (n + 1)TINY·v, for the largest
+    |V|. The others, and the three in computing the bound, add at most (2n + 5)TINY. The same room
+    is left for forming `estimate ± error`.
+    """
+    n = dynamics.widest
+    with np.errstate(under="ignore"):
+        m = weighted_sums(dynamics, dynamics.probability.floats, np.abs(values.floats))
+        relative = 2 * ROUNDOFF * (n + 6) * m + 6 * ROUNDOFF * np.abs(dynamics.reward.floats)
+        return np.asarray(relative + 8 * (n + 2) * TINY * (1 + values.size))

@@ -1,5 +1,6 @@
 """The exact check: the sign of R + γPV − V for each pair, where V is a policy's own value."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import mul
@@ -9,7 +10,7 @@ from gmpy2 import mpq
 
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics, members
-from exactbound.model.estimate import estimate_lookahead
+from exactbound.model.estimate import errors_by_pair, estimate_lookahead
 from exactbound.numbers.column import Column, Flags, Ints, objects
 from exactbound.numbers.ratfunc import (
     Names,
@@ -23,6 +24,7 @@ from exactbound.numbers.rational import ONE, ZERO, Rational, unreduced_sum
 from exactbound.solvers.evaluation import compact
 
 _FILTER_FROM_ENTRIES = 24
+_FEW_PAIRS = 8  # for which exact arithmetic is quicker than another filter
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,14 @@ def advantages(
     large = len(dynamics.successor) >= _FILTER_FROM_ENTRIES
     if large and not names:
         # The policy's own lookahead is V, so a pair whose upper bound is below the lower bound of
-        # that one has a negative advantage. `estimate_lookahead` proves the bounds.
+        # that one has a negative advantage. `estimate.py` proves the bounds.
         estimate, error = estimate_lookahead(dynamics, gamma, values)
         doubtful &= estimate + error >= (estimate[policy] - error)[dynamics.owner]
+        if np.count_nonzero(doubtful) > _FEW_PAIRS and error < math.inf:
+            errors = errors_by_pair(dynamics, values)
+            doubtful &= estimate + errors >= (estimate - errors)[policy][dynamics.owner]
     pairs = doubtful.nonzero()[0]
-    if large and len(pairs) > 4:
+    if large and len(pairs) > _FEW_PAIRS:
         twins = _same_sums(dynamics, values, pairs, policy[dynamics.owner[pairs]])
         tied[pairs[twins]] = True
         pairs = pairs[~twins]

@@ -44,26 +44,28 @@ def solve_block(block: Block, gamma: Number) -> list[Number]:
         return eliminate(_equations(block, gamma))
     if block.reward.symbols:
         return _by_monomials(block, gamma)
+    return _exactly(*_in_integers(block, gamma))
+
+
+def rough_block(block: Block, gamma: Rational, bits: int) -> tuple[list[Rational], bool]:
+    """The values to about so many bits, or exactly where that costs little more; and which."""
     system, right, common = _in_integers(block, gamma)
-    leak = system.leak().astype(object)
+    dear = block.states >= bits // 2 and system.determinant_bits() > 6 * bits
+    if dear and (found := approximate(system, right, bits)):
+        return [mpq(x, found[1]) / common for x in found[0]], False
+    return _exactly(system, right, common), True
+
+
+def _exactly(system: IntegerSystem, right: Objects, common: Integer) -> list[Rational]:
+    size, leak = len(right), system.leak().astype(object)
     if (right * leak[i := leak.argmax()] == leak * right[i]).all():  # one value fits every row
-        return [mpq(right[i], leak[i] * common)] * block.states
+        return [mpq(right[i], leak[i] * common)] * size
     if marched := march(system, right):
         factors = [*marched.factors, common] if common.bit_length() <= 64 else None
         return lowest_terms(marched.numerators, marched.denominator * common, factors)
-    found = refine(system, right) if block.states >= _REFINE_FROM_STATES else None
+    found = refine(system, right) if size >= _REFINE_FROM_STATES else None
     numerators, denominator = found or _by_flint(system, right)
     return lowest_terms(numerators, denominator * common)
-
-
-def rough_block(block: Block, gamma: Rational, bits: int) -> list[Rational] | None:
-    """The values to about so many bits; None where the exact ones cost little more."""
-    if block.states < max(_REFINE_FROM_STATES, bits // 2):
-        return None
-    system, right, common = _in_integers(block, gamma)
-    if (found := approximate(system, right, bits)) is None:
-        return None
-    return [mpq(x, found[1]) / common for x in found[0]]
 
 
 def _equations(block: Block, gamma: Number) -> list[Equation]:

@@ -157,9 +157,12 @@ class _Walk:
         kept = inside.nonzero()[0]
         first, chances = kept.searchsorted(rows.first_entry), compact(rows.probability.take(kept))
         block = Block(rows.first_pair, first, place[kept], chances, Column.of(paid))
-        rough = None if self.bits is None else rough_block(block, self.gamma, self.bits)
-        self.exact &= rough is None
-        self._record(states.tolist(), rough or solve_block(block, self.gamma))
+        if self.bits is None:
+            values = solve_block(block, self.gamma)
+        else:
+            values, exact = rough_block(block, self.gamma, self.bits)
+            self.exact &= exact
+        self._record(states.tolist(), values)
 
     def _record(self, states: list[int], values: list[Number]) -> None:
         for x, value in zip(states, values, strict=True):

@@ -20,6 +20,7 @@ _DENSE_UP_TO_STATES = 150
 _DENSE_UP_TO_CELLS = 20_000
 _CALL_COST = 5_000  # the overhead of one call into scipy, in entries of a sparse product
 _OWN_SOLVER_FROM_STATES = 30
+_FEW_TERMS = 10
 
 
 class Matrix(NamedTuple):
@@ -153,7 +154,22 @@ def _sparse_solver(matrix: Matrix, uses: int) -> Solver:
     # Factors fill in where the graph is wide, and there a chain tends to mix fast.
     fill = (4 * matrix.size / _depth(sparse)) ** 2
     affordable = (fill + fill**1.5 / (10 * uses)) / (sparse.nnz + _CALL_COST)
+    if affordable > _FEW_TERMS and _cut_size(matrix) ** 2 < matrix.size:
+        return _factored(matrix, "COLAMD")  # wide, but nearly a tree; this ordering copes with hubs
     return _by_series(sparse, int(min(affordable, 3000))) or _factored(matrix, "MMD_AT_PLUS_A")
+
+
+def _cut_size(matrix: Matrix) -> int:
+    """So many states can be taken out to leave a forest, whose factors would not fill in."""
+    from scipy.sparse import csgraph, csr_array
+
+    hubs = np.bincount(matrix.target, minlength=matrix.size) > matrix.size**0.5
+    size, source, target, _ = matrix
+    kept = ~hubs[source] & ~hubs[target] & (source != target)
+    ends = np.minimum(source, target)[kept], np.maximum(source, target)[kept]
+    graph = csr_array((np.ones(len(ends[0])), ends), shape=(size, size))
+    cycles = graph.nnz - size + csgraph.connected_components(graph, directed=False)[0]
+    return int(hubs.sum() + cycles)
 
 
 def _depth(matrix: Any) -> int:

@@ -9,7 +9,7 @@ from exactbound.model.dynamics import Dynamics, offsets
 from exactbound.numbers.column import Flags, Ints
 
 SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
-_SCIPY_FROM_NODES = 500
+_SCIPY_FROM_NODES = 300
 
 
 class Components(NamedTuple):
@@ -121,14 +121,14 @@ def attractor(dynamics: Dynamics, allowed: Flags, goal: Flags) -> Ints:
     hopeful = np.ones(dynamics.states, dtype=bool)
     while True:
         allowed = allowed & _every_entry(dynamics, hopeful[dynamics.successor])
-        choice = _towards(dynamics, allowed, goal)
+        choice = towards(dynamics, allowed, goal)
         reaching = goal | (choice >= 0)
         if (reaching == hopeful).all():
             return choice
         hopeful = reaching
 
 
-def _towards(dynamics: Dynamics, allowed: Flags, goal: Flags) -> Ints:
+def towards(dynamics: Dynamics, allowed: Flags, goal: Flags) -> Ints:
     """A search backwards from the goal: each state's allowed pair that may bring it nearer."""
     entries = allowed[dynamics.source].nonzero()[0]
     target = dynamics.successor[entries]

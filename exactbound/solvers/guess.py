@@ -12,6 +12,7 @@ from exactbound.numbers.column import Column, Floats, Ints
 from exactbound.numbers.rational import Rational, to_float
 from exactbound.solvers.advantages import Advantages
 from exactbound.solvers.floating import Solver, policy_solver
+from exactbound.solvers.graphs import towards
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart
 _NOISE = 2.0**-48  # relative differences below this are taken for ties
@@ -43,8 +44,8 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
             q, best, settled = _while_mixing(dynamics, discount, lookahead, best)
             if settled:
                 return Guess(dynamics.first_of_each_state(q >= best[dynamics.owner]), False)
+        policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
         for done in range(_MOST_ROUNDS):
-            policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
             if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
                 return Guess(policy, True)
             best = dynamics.state_maxima(q := lookahead(values))
@@ -59,8 +60,26 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
             for _ in range(sweeps):
                 progress.step("guessing a policy", done)
                 best = dynamics.state_maxima(q := lookahead(best))
+            policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
+            if done and gain >= _CLEAR:
+                policy = _heading_for_gains(dynamics, policy, q, best, values)
         near = q >= (best - _NOISE * size)[dynamics.owner]
     return Guess(policy, int(near.sum()) > dynamics.states)
+
+
+def _heading_for_gains(
+    dynamics: Dynamics, policy: Ints, q: Floats, best: Floats, values: Floats
+) -> Ints:
+    """Where actions tie, one that leads towards the states that are gaining over `values`.
+
+    In a maze with one prize, the next evaluation then brings the news to every state at once.
+    """
+    noise = _NOISE * np.abs(best)
+    tied = q >= (best - noise)[dynamics.owner]
+    if np.count_nonzero(tied) < dynamics.states * 5 // 4:
+        return policy
+    heading = towards(dynamics, tied, best > values + noise)
+    return np.where(heading >= 0, heading, policy)
 
 
 def _while_mixing(
@@ -77,10 +96,12 @@ def _while_mixing(
         for _ in range(4):
             before, best = best, dynamics.state_maxima(q := lookahead(best))
         span_before, span = span, np.ptp(best - before)
-        doubt = span * discount / (1 - discount) + _NOISE * np.abs(best).max()
-        settled = np.count_nonzero(q >= (best - doubt)[dynamics.owner]) == dynamics.states
-        if settled or not span < span_before / 3:
-            return q, best, bool(settled)
+        gaps, noise = best[dynamics.owner] - q, _NOISE * np.abs(best).max()
+        if np.count_nonzero(gaps <= span * discount / (1 - discount) + noise) == dynamics.states:
+            return q, best, True
+        tied = span_before < np.inf and np.count_nonzero(gaps <= noise) > dynamics.states
+        if tied or not span < span_before / 3:
+            return q, best, False
 
 
 def guess_again(dynamics: Dynamics, gamma: Rational, found: Advantages, noise: Rational) -> Ints:

@@ -20,7 +20,7 @@ from exactbound.solvers.floating import Matrix, Solver, component_solver
 from exactbound.solvers.residuals import IntegerSystem, Residual, residual_for
 
 _GUARD_BITS = 64
-_SHORT_BITS = 64  # symmetry can make denominators far shorter than the determinant
+_GUESS_SHORT_FROM_STATES = 300
 
 
 def refine(system: IntegerSystem, right: Objects) -> tuple[Objects, Integer] | None:
@@ -53,7 +53,11 @@ def _as_it_stands(system: IntegerSystem, right: Objects) -> tuple[Objects, Integ
     with _floats_may_fail():
         if (expansion := _expand(system, right, uses=bound // 20 + 1)) is None:
             return None
-        for bits in (_SHORT_BITS, bound) if bound > 200 * _SHORT_BITS else (bound,):
+        # Symmetry can make denominators far shorter than the determinant, so try short ones first.
+        lengths = [bound]
+        while len(right) >= _GUESS_SHORT_FROM_STATES and lengths[-1] > 4 * _GUARD_BITS:
+            lengths.append(lengths[-1] // 4)
+        for bits in reversed(lengths):
             found = _fractions(expansion, bits)
             if found and (system.times(found[0]) == right * found[1]).all():
                 return found
