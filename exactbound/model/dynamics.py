@@ -97,7 +97,7 @@ class Dynamics:
         return int(counts[0]) if counts.min() == counts.max() <= 8 else 0
 
     def state_maxima(self, by_pair: Floats) -> Floats:
-        """`reduceat` is slow to start on each state, so it suits only few states or many actions."""
+        """`reduceat` is slow to start on each state, so it suits few states or many actions."""
         if self.pairs >= 500 and (count := self._actions_everywhere):
             best = np.maximum(by_pair[::count], by_pair[count - 1 :: count])
             for action in range(1, count - 1):

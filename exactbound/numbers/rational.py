@@ -54,6 +54,11 @@ def lowest_terms(
     return [reduced[code] for code in codes]
 
 
+def is_long(x: Rational) -> bool:
+    """Whether gcds would be most of the cost of adding numbers like this one."""
+    return bool(x.denominator.bit_length() > 250)
+
+
 def unreduced_sum(summands: Sequence[Rational]) -> tuple[Integer, Integer]:
     """A numerator and a positive denominator. Adding one by one would take a long gcd each time."""
     below = lcm(*[x.denominator for x in summands])

@@ -20,7 +20,7 @@ from exactbound.numbers.ratfunc import (
     parts,
     symbols_of,
 )
-from exactbound.numbers.rational import ONE, ZERO, Rational, unreduced_sum
+from exactbound.numbers.rational import ONE, ZERO, Rational, is_long, unreduced_sum
 from exactbound.solvers.evaluation import compact
 
 _FILTER_FROM_ENTRIES = 24
@@ -115,7 +115,9 @@ def _rational_amounts(rows: Dynamics, gamma: Rational, values: Column, own: Colu
 
 
 def _rough_sum(summands: list[Rational]) -> Rational:
-    """The sum to about 60 bits, with exactly its sign."""
+    """The sum to 60 bits or more, with exactly its sign."""
+    if not is_long(summands[0]):
+        return sum(summands[1:], summands[0])
     above, below = unreduced_sum(summands)
     if not above:
         return ZERO

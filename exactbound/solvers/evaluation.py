@@ -13,14 +13,13 @@ from exactbound import progress
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, objects
 from exactbound.numbers.ratfunc import Number, RatFunc
-from exactbound.numbers.rational import ONE, ZERO, Rational, unreduced_sum
+from exactbound.numbers.rational import ONE, ZERO, Rational, is_long, unreduced_sum
 from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, solve_block
 from exactbound.solvers.graphs import components
 
 _ELIMINATE_UP_TO_STATES = 10
 _ELIMINATE_SPARSE_UP_TO_STATES = 24
 _REPORT_EVERY = 256
-_LONG = mpz(2) ** 250
 _WORD = mpz(2) ** 60 - 1
 
 
@@ -101,7 +100,7 @@ class _Walk:
             else:
                 summands.append(self.weights[key[i]] * self.pool[later])
         last = summands.pop()
-        long = len(summands) > 2 and type(last) is mpq and last.denominator > _LONG
+        long = len(summands) > 2 and type(last) is mpq and is_long(last)
         if long and RatFunc not in map(type, summands):
             value = mpq(*unreduced_sum([*summands, last]))
         else:

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 import exactbound as eb
 from exactbound.bounds.refine import refined_residuals
-from exactbound.model.estimate import estimate_lookahead
+from exactbound.model.estimate import errors_by_pair, estimate_lookahead
 from tests import oracle
 from tests.strategies import best_actions, flat, minus
 
@@ -71,6 +71,29 @@ def test_error_bounds_hold(scale):
             dynamics, mdp.discount, column, pairs, column, dynamics.owner
         )
         assert max(abs(residuals - [*map(mpq, fine)])) <= error < max(scale / 10**14, 1e-280)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("gamma", [Fraction(9, 10), Fraction(1, 10**330)], ids=["0.9", "tiny"])
+def test_error_bounds_by_pair_hold_and_follow_each_pair(gamma):
+    rng, rare = random.Random(0), Fraction(1, 10**325)
+
+    def number():
+        return Fraction(rng.randint(-99, 99), 7) * Fraction(10) ** rng.choice(
+            [-330, -315, -90, 200]
+        )
+
+    model = [
+        [(number(), [(0, rare), *((y, p * (1 - rare)) for y, p in row)]) for _, row in actions]
+        for actions in oracle.random_model(rng, 150, successors=2)
+    ]
+    mdp = eb.MDP.from_transitions(oracle.rows_of(model), gamma)
+    column = eb.value_table(mdp, [10**200, *(number() for _ in model[1:])]).pieces.first
+    rough, error = estimate_lookahead(mdp.dynamics, mdp.discount, column)
+    errors = errors_by_pair(mdp.dynamics, column)
+    exact = mdp.dynamics.lookahead(mdp.discount, column)
+    assert (abs(exact - [*map(mpq, rough)]) <= [*map(mpq, errors)]).all()
+    assert errors.min() < 1e-100 < 1e180 < error
 
 
 def test_a_converged_table_of_a_large_model_with_binary_probabilities():

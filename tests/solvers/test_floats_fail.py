@@ -8,7 +8,8 @@ from gmpy2 import mpq
 
 import exactbound as eb
 from benchmarks import families
-from exactbound.solvers import blocks, optimal
+from exactbound import progress
+from exactbound.solvers import blocks, floating, optimal, refinement
 from tests import oracle
 
 
@@ -115,6 +116,30 @@ def test_news_travels_down_a_corridor_longer_than_floats_can_see(step, prize, mo
     monkeypatch.setattr(optimal, "advantages", lambda *args: checks.append(1) or check(*args))
     assert_optimal([*model, [(prize, [(1500, 1)])]], F(1, 2))
     assert len(checks) < 10
+
+
+def test_a_lock_is_opened_in_a_few_sweeps():
+    rng, sweeps = random.Random(0), []
+    model = [
+        rng.sample([(F(x == 999), [(min(x + 1, 999), 1)]), (F(0), [(0, 1)])], 2)
+        for x in range(1000)
+    ]
+    with progress.listening(lambda task, *_: sweeps.append(task == "guessing a policy")):
+        assert_optimal(model, F(9, 10))
+    assert 0 < sum(sweeps) < 100
+
+
+def test_a_tree_is_factored_and_its_short_values_are_found_early(refinement_only, monkeypatch):
+    inner = [
+        [(F(0), [(2 * x + 1, F(4, 5)), (2 * x + 2, F(1, 10)), (max(x - 1, 0) // 2, F(1, 10))])]
+        for x in range(511)
+    ]
+    leaves = [[(F(x * x % 97), [(0, 1)])] for x in range(512)]
+    tried, fractions = [], refinement._fractions
+    monkeypatch.setattr(refinement, "_fractions", lambda e, n: tried.append(n) or fractions(e, n))
+    monkeypatch.delattr(floating, "_by_series")
+    assert_optimal(inner + leaves, F(9, 10))
+    assert max(tried) < 2000  # the determinant's bound has over 5,000 bits
 
 
 def test_a_float_solver_that_returns_no_numbers_is_survived(monkeypatch):
