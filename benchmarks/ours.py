@@ -9,7 +9,7 @@ from scipy import sparse
 
 import exactbound as eb
 from benchmarks.cases import SAMPLE, Case, Generated, rows_of
-from benchmarks.families import garnet
+from benchmarks.families import grid
 from benchmarks.measuring import Measured, fastest
 
 
@@ -24,7 +24,7 @@ def _every_value(mdp: Any) -> list[Any]:
 def solve(case: Case) -> Measured:
     """`solve`, and every value as a sympy number."""
     rows = rows_of(case.model())
-    _every_value(eb.MDP.from_transitions(rows_of(garnet(600)), "1/2"))  # imports are not timed
+    _every_value(eb.MDP.from_transitions(rows_of(grid(600)), "1/2"))  # imports are not timed
     return fastest(_every_value, lambda: eb.MDP.from_transitions(rows, case.gamma), _digits)
 
 

@@ -78,17 +78,11 @@ class Dynamics:
     @cached_property
     def matrix(self) -> Any:
         """The probabilities in floats, as a sparse matrix of pairs by states."""
-        return self.sparse(self.probability.floats)
-
-    def sparse(self, entries: Floats) -> Any:
         from scipy.sparse import csr_array  # costs 0.2 s to import, and small models never need it
 
-        return csr_array((entries, *self._sparse_indices), shape=(self.pairs, self.states))
-
-    @cached_property
-    def _sparse_indices(self) -> tuple[Ints, Ints]:
         kind = np.int32 if len(self.successor) < 2**31 else np.int64
-        return self.successor.astype(kind, copy=False), self.first_entry.astype(kind)
+        indices = self.successor.astype(kind, copy=False), self.first_entry.astype(kind)
+        return csr_array((self.probability.floats, *indices), shape=(self.pairs, self.states))
 
     @cached_property
     def _actions_everywhere(self) -> int:

@@ -42,11 +42,8 @@ def as_they_stand(
         successor = y
     if total != ONE or len(first_pair) != states:
         return None
-    pairs, entries = (
-        np.array([*first_pair, len(first_entry)]),
-        np.array([*first_entry, len(target)]),
-    )
-    starts = entries[:-1]
-    arrays = map(frozen, (pairs, entries, target.astype(np.int32)))
-    dynamics = Dynamics(next(arrays), next(arrays), next(arrays), probability, reward.take(starts))
+    pairs = frozen(np.array([*first_pair, len(first_entry)]))
+    entries = frozen(np.array([*first_entry, len(target)]))
+    starts, successors = entries[:-1], frozen(target.astype(np.int32))
+    dynamics = Dynamics(pairs, entries, successors, probability, reward.take(starts))
     return dynamics, frozen(action[starts].astype(np.int32))

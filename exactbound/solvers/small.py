@@ -20,10 +20,8 @@ def is_small(dynamics: Dynamics) -> bool:
 
 class SmallModel:
     def __init__(self, dynamics: Dynamics, gamma: Rational) -> None:
-        weights, targets = (
-            (dynamics.probability.exact * gamma).tolist(),
-            dynamics.successor.tolist(),
-        )
+        weights = (dynamics.probability.exact * gamma).tolist()
+        targets = dynamics.successor.tolist()
         self.rewards: list[Rational] = dynamics.reward.exact.tolist()
         self.pairs_of = [range(*span) for span in pairwise(dynamics.first_pair.tolist())]
         self.rows = [
@@ -36,6 +34,7 @@ class SmallModel:
         return np.array([max(pairs, key=self.rewards.__getitem__) for pairs in self.pairs_of])
 
     def appraise(self, policy: Ints) -> tuple[Column, Advantages]:
+        """The policy's values, its ties, and the pairs that beat it."""
         chosen = policy.tolist()
         values = eliminate([self._equation(pair) for pair in chosen])
         tied, better, amounts = [False] * len(self.rows), [], []
