@@ -37,6 +37,7 @@ def solve_with_building(case: Generated) -> Measured:
             x for rows in series for x in _every_value(eb.MDP.from_transitions(rows, case.gamma))
         ]
 
+    job(None)  # imports are not timed
     whole = fastest(job, answer=_digits)
     return whole._replace(seconds=whole.seconds / len(series))
 

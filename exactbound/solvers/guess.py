@@ -50,6 +50,8 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
                 return Guess(policy, True)
             best = dynamics.state_maxima(q := lookahead(values))
             size = np.abs(best) + np.abs(reward[policy]) + 2.0**-950
+            if done > 1:
+                size += _stray_error(q[policy] - values, size) / (1 - discount) / _NOISE
             gain = ((best - q[policy]) / size).max()
             if gain <= _NOISE or not (patience := patience - (gain < _CLEAR)):
                 break
@@ -65,6 +67,16 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
                 policy = _heading_for_gains(dynamics, policy, q, best, values)
         near = q >= (best - _NOISE * size)[dynamics.owner]
     return Guess(policy, int(near.sum()) > dynamics.states)
+
+
+def _stray_error(residual: Floats, size: Floats) -> float:
+    """The largest residual of a solve that its own state's size does not explain.
+
+    Pivoting spills rounding errors into states that are worth exactly 0, and gains among those
+    would never end.
+    """
+    residual = np.abs(residual)
+    return float(residual.max(where=residual > 2.0**-36 * size, initial=0))
 
 
 def _heading_for_gains(

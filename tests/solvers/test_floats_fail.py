@@ -118,15 +118,24 @@ def test_news_travels_down_a_corridor_longer_than_floats_can_see(step, prize, mo
     assert len(checks) < 10
 
 
+def sweeps_to_solve(model, gamma):
+    tasks = []
+    with progress.listening(lambda task, *_: tasks.append(task)):
+        assert_optimal(model, gamma)
+    return tasks.count("guessing a policy")
+
+
+def test_rounding_errors_in_walled_off_states_do_not_prolong_the_guess():
+    assert 0 < sweeps_to_solve(families.lake(144, 7), F(99, 100)) < 100
+
+
 def test_a_lock_is_opened_in_a_few_sweeps():
-    rng, sweeps = random.Random(0), []
+    rng = random.Random(0)
     model = [
         rng.sample([(F(x == 999), [(min(x + 1, 999), 1)]), (F(0), [(0, 1)])], 2)
         for x in range(1000)
     ]
-    with progress.listening(lambda task, *_: sweeps.append(task == "guessing a policy")):
-        assert_optimal(model, F(9, 10))
-    assert 0 < sum(sweeps) < 100
+    assert 0 < sweeps_to_solve(model, F(9, 10)) < 100
 
 
 def test_a_tree_is_factored_and_its_short_values_are_found_early(refinement_only, monkeypatch):
