@@ -10,7 +10,7 @@ from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, frozen
 from exactbound.numbers.rational import ONE, ZERO
 
-MOST_ROWS = 150
+MOST_ROWS = 200
 
 
 def as_they_stand(
