@@ -10,6 +10,8 @@ from flint import fmpq, fmpz
 from gmpy2 import gcd, lcm, mpq, mpz
 from mpmath import libmp
 
+from exactbound import progress
+
 Rational: TypeAlias = Any  # always an mpq; gmpy2 has no usable type information
 Integer: TypeAlias = Any  # an mpz or an int
 Rounding = Literal["down", "nearest", "up"]
@@ -42,7 +44,9 @@ def lowest_terms(
     places: dict[Integer, int] = {}
     codes = [places.setdefault(x, len(places)) for x in numerators]
     product = mpz(1)
-    for x in filter(None, places) if factors is None else factors:
+    for done, x in enumerate(filter(None, places) if factors is None else factors):
+        if not done % 256:
+            progress.step("lowest terms", done)
         product = product * x % denominator
     shared, reduced = gcd(product, denominator), []
     cofactors: dict[Integer, int] = {}

@@ -54,6 +54,7 @@ def march(system: IntegerSystem, right: Objects) -> Marched | None:
     # The last step's unknown is a spare one, which must be 0. Its slope is ± the determinant of A,
     # so by Cramer's rule every division below is exact.
     rise, height = slope.pop(), level.pop()
+    del level, below  # each takes half as much memory as the answer
     denominator, numerators = abs(rise), [-height if rise > 0 else height] * size
     for row, unknown, pivot, known in steps[:-1]:
         total = b[row] * denominator
