@@ -37,14 +37,14 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
     def lookahead(values: Floats) -> Floats:
         return reward + weighted_sums(dynamics, chances, values * discount)
 
-    q, best = reward, dynamics.state_maxima(reward)
+    q, best, settled = reward, dynamics.state_maxima(reward), False
     sweeps, patience = min(_SWEEPS, dynamics.states // 10), _PATIENCE
     with np.errstate(all="ignore"):
         if dynamics.states >= _SWEEP_FIRST_FROM_STATES:
             q, best, settled = _while_mixing(dynamics, discount, lookahead, best)
-            if settled:
-                return Guess(dynamics.first_of_each_state(q >= best[dynamics.owner]), False)
         policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
+        if settled:
+            return Guess(policy, False)
         for done in range(_MOST_ROUNDS):
             if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
                 return Guess(policy, True)
