@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from exactbound.claims.kernel.forms import UNIT, Atom, Form, atom_key, fixed, norm, of
 from exactbound.claims.kernel.meaning import meaning
 from exactbound.numbers.formula import formula, total
-from exactbound.numbers.interval import sign_of
+from exactbound.numbers.interval import TYPICAL, sign_of
 from exactbound.numbers.ratfunc import Number
-from exactbound.numbers.rational import ONE
 from exactbound.syntax.tree import Node, node
-
-_TYPICAL_GAMMA = ONE * 13 / 19
 
 
 @dataclass
@@ -51,7 +48,7 @@ class Folding:
                 return k, self.spelled.get(both) or node("call", "span", self(e))
             if -of(atom) in self.spelled and of(atom) not in self.spelled:
                 return -k, self.spelled[-of(atom)]
-        if atom.kind == "larger" and not atom.sort and sign_of(k, _TYPICAL_GAMMA) == -1:
+        if atom.kind == "larger" and not atom.sort and sign_of(k, TYPICAL) == -1:
             a, b = atom.args
             if a != -b and not self.normed(atom):
                 return -k, _extreme("min", self(-a), self(-b))

@@ -18,11 +18,11 @@ from exactbound.claims.results import Step
 from exactbound.claims.search.attainer import Attainer
 from exactbound.claims.search.constants import Bound, least_bound
 from exactbound.claims.search.instances import atoms_in
-from exactbound.claims.search.prover import TYPICAL, Prover, gaps, provable, scalars_in
+from exactbound.claims.search.prover import Prover, gaps, provable, scalars_in
 from exactbound.claims.search.refuter import Refuter, round_discounts
 from exactbound.claims.search.small_model import LARGER, SMALL, TINY, Shape
 from exactbound.errors import OutOfTime
-from exactbound.numbers.interval import sign_of, where
+from exactbound.numbers.interval import TYPICAL, sign_of, where
 from exactbound.syntax.tree import Node, node
 
 SECONDS_FOR_A_CONSTANT = 3.0  # the right constant is a courtesy, and must not hold up a verdict

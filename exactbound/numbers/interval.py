@@ -66,6 +66,7 @@ class Interval:
 
 
 DISCOUNTS = Interval(ZERO, ONE, True, False)
+TYPICAL = ONE * 13 / 19  # no claim singles this γ out, so what works here works around it
 
 
 def joined(cells: Iterable[Interval]) -> list[Interval]:

@@ -19,12 +19,12 @@ from exactbound import progress
 from exactbound.claims.evaluation import is_strict
 from exactbound.claims.instance import Exact, Example, ZeroDivisor
 from exactbound.claims.kernel.forms import UNIT, Atom, Form, inverse, number, of
-from exactbound.claims.search.prover import TYPICAL, typical
+from exactbound.claims.search.prover import typical
 from exactbound.claims.search.refuter import encode
 from exactbound.claims.search.small_model import Shape, SmallModel, Solution, chosen, example
 from exactbound.claims.search.smt import EFFORT, Term, any_of, negation
 from exactbound.numbers.box import bernstein_matrix
-from exactbound.numbers.interval import Interval, signs
+from exactbound.numbers.interval import TYPICAL, Interval, signs
 from exactbound.numbers.ratfunc import GAMMA, Number, over_common_denominator, substitute
 from exactbound.numbers.rational import ONE, ZERO, Rational, to_flint
 from exactbound.numbers.roots import enclosure

@@ -12,7 +12,6 @@ from exactbound.claims.search.instances import tables_for
 from exactbound.claims.search.program import Program
 from exactbound.claims.search.prover import (
     FALSE,
-    TYPICAL,
     Prover,
     givens_of,
     open_maximum,
@@ -20,7 +19,7 @@ from exactbound.claims.search.prover import (
     typical,
 )
 from exactbound.claims.search.weights import at_gamma, combine
-from exactbound.numbers.interval import Interval
+from exactbound.numbers.interval import TYPICAL, Interval
 from exactbound.numbers.rational import ONE, Rational
 
 Bound = list[tuple[Interval, Form]]  # a form for each part of the range of γ

@@ -23,13 +23,12 @@ from exactbound.claims.search.instances import tables_for
 from exactbound.claims.search.program import Program
 from exactbound.claims.search.weights import Vector, at_gamma, combine, exact_support
 from exactbound.numbers.column import Floats
-from exactbound.numbers.interval import Interval, where
+from exactbound.numbers.interval import TYPICAL, Interval, where
 from exactbound.numbers.ratfunc import RatFunc
 from exactbound.numbers.rational import ONE, ZERO, Rational
 from exactbound.numbers.roots import Point, Root, enclosure, roots_between
 
 FALSE = Fact(number(-ONE))
-TYPICAL = ONE * 13 / 19  # no claim singles this γ out, so what works here works around it
 _MAX_PARTS = 24
 _STRICT = Atom("strict")  # counts the weight of the strict facts
 
