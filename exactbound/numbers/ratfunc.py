@@ -43,7 +43,8 @@ class RatFunc:
             return fraction(a + c, b, names)
         if isinstance(other, RatFunc):  # a long common factor is cheaper to find now than after
             common = b.gcd(d)
-            return fraction(a * (d / common) + c * (b / common), b * (d / common), names)
+            rest = d / common
+            return fraction(a * rest + c * (b / common), b * rest, names)
         return fraction(a * d + c * b, b * d, names)
 
     def __mul__(self, other: Number) -> Number:

@@ -4,22 +4,16 @@ Nothing here is trusted: a poor answer costs time, never correctness.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbound.model.dynamics import Dynamics, members, offsets
 from exactbound.numbers.column import Flags, Floats, Ints
-from exactbound.solvers.graphs import component_labels
 
 Solver = Callable[[Floats], Floats]
 
 _INVERT_UP_TO_STATES = 300
-_DENSE_UP_TO_STATES = 150
-_DENSE_UP_TO_CELLS = 20_000
 _CALL_COST = 5_000  # the overhead of one call into scipy, in entries of a sparse product
-_OWN_SOLVER_FROM_STATES = 30
 _FEW_TERMS = 10
 
 
@@ -68,86 +62,10 @@ def component_solver(matrix: Matrix, uses: int) -> Solver:
     """A solver, to be called about `uses` times, for one strongly connected component."""
     if matrix.size <= _INVERT_UP_TO_STATES:
         return np.linalg.inv(matrix.dense_system()).dot
-    return _sparse_solver(matrix, uses)
+    return sparse_solver(matrix, uses)
 
 
-def policy_solver(dynamics: Dynamics, discount: float, reward: Floats) -> Callable[[Ints], Floats]:
-    """Policy -> its values."""
-    pairs, states, chances = dynamics.pairs, dynamics.states, dynamics.probability.floats
-    if pairs * states <= _DENSE_UP_TO_CELLS:
-        cells = dynamics.source * states + dynamics.successor
-        rows = np.bincount(cells, chances * -discount, pairs * states).reshape(pairs, states)
-        rows[np.arange(pairs), dynamics.owner] += 1
-        return lambda policy: np.asarray(np.linalg.solve(rows[policy], reward[policy]), float)
-
-    def values(policy: Ints) -> Floats:
-        entries, first = members(dynamics.first_entry, policy)
-        source = np.arange(states).repeat(first[1:] - first[:-1])
-        target = dynamics.successor[entries].astype(np.intp)
-        return _contracted(
-            Matrix(states, source, target, chances[entries] * discount), reward[policy]
-        )
-
-    return values
-
-
-def _contracted(matrix: Matrix, b: Floats) -> Floats:
-    """Jump over the states that lead to at most one other, and solve for the rest."""
-    size, source, target, weight = matrix
-    onward = source != target
-    forks = np.bincount(source[onward], minlength=size) > 1
-    if (count := int(np.count_nonzero(forks))) > size // 2:
-        return _by_components(matrix, b)
-    # Throughout, x = paid + share × x[ahead]. Each round doubles the length of the jumps.
-    leave = 1 - np.bincount(source, weight * ~onward, size)
-    paid, share, ahead = np.where(forks, 0, b / leave), forks.astype(float), np.arange(size)
-    steps = matrix.only(onward & ~forks[source])
-    share[steps.source], ahead[steps.source] = steps.weight / leave[steps.source], steps.target
-    on_the_way = (~forks).astype(float)
-    for doublings in range(1, 40):
-        paid += share * paid[ahead]
-        share *= share[ahead]
-        ahead = ahead[ahead]
-        # Until a jump is as long as any path, a tiny share may still bring all that a state gets.
-        if share.dot(on_the_way[ahead]) <= 2.0**-55 * (2**doublings >= size):
-            break
-    if not count:
-        return paid
-    rows, number = matrix.only(forks[source]), forks.cumsum() - 1
-    jumps = Matrix(size, rows.source, ahead[rows.target], rows.weight * share[rows.target])
-    reduced = jumps.only(forks[jumps.target]).renumbered(number, count)
-    at_forks = _by_components(reduced, (b + rows.times(paid))[forks])
-    paid += share * forks[ahead] * at_forks[number[ahead]]
-    return paid
-
-
-def _by_components(matrix: Matrix, b: Floats) -> Floats:
-    size = matrix.size
-    if size <= _DENSE_UP_TO_STATES:
-        return np.asarray(np.linalg.solve(matrix.dense_system(), b), float)
-    labels = component_labels(first := matrix.first(), matrix.target)
-    order, place = labels.argsort(kind="stable"), np.empty(size, dtype=np.intp)
-    place[order] = np.arange(size)
-    entries, first = members(first, order)
-    matrix, b, x = matrix.only(entries).renumbered(place, size), b[order], np.zeros(size)
-    bounds = offsets(np.bincount(labels))
-    large = (np.diff(bounds) >= max(_OWN_SOLVER_FROM_STATES, size**0.5)).nonzero()[0]
-    starts = set(bounds[large].tolist())
-    for start, end in pairwise(sorted({0, *starts, *bounds[large + 1].tolist(), size})):
-        _, source, target, weight = matrix.only(slice(first[start], first[end]))
-        rows = Matrix(end - start, source - start, target, weight)
-        square = rows._replace(target=target - start).only(target >= start)
-        right = b[start:end] + rows.times(x)
-        if square.size <= _DENSE_UP_TO_STATES:
-            x[start:end] = np.linalg.solve(square.dense_system(), right)
-        elif start in starts:
-            x[start:end] = _sparse_solver(square, 1)(right)
-        else:  # a run of small components is nearly triangular as it stands
-            x[start:end] = _factored(square, "NATURAL")(right)
-    return x[place]
-
-
-def _sparse_solver(matrix: Matrix, uses: int) -> Solver:
+def sparse_solver(matrix: Matrix, uses: int) -> Solver:
     from scipy.sparse import csr_array
 
     sparse = csr_array((matrix.weight, matrix.target, matrix.first()), shape=(matrix.size,) * 2)
@@ -155,8 +73,8 @@ def _sparse_solver(matrix: Matrix, uses: int) -> Solver:
     fill = (4 * matrix.size / _depth(sparse)) ** 2
     affordable = (fill + fill**1.5 / (10 * uses)) / (sparse.nnz + _CALL_COST)
     if affordable > _FEW_TERMS and _cut_size(matrix) ** 2 < matrix.size:
-        return _factored(matrix, "COLAMD")  # wide, but nearly a tree; this ordering copes with hubs
-    return _by_series(sparse, int(min(affordable, 3000))) or _factored(matrix, "MMD_AT_PLUS_A")
+        return factored(matrix, "COLAMD")  # wide, but nearly a tree; this ordering copes with hubs
+    return _by_series(sparse, int(min(affordable, 3000))) or factored(matrix, "MMD_AT_PLUS_A")
 
 
 def _cut_size(matrix: Matrix) -> int:
@@ -206,7 +124,7 @@ def _series(matrix: Any, b: Floats, count: int, ratio: float) -> Floats:
     return total + term / (1 - ratio)
 
 
-def _factored(matrix: Matrix, ordering: str) -> Solver:
+def factored(matrix: Matrix, ordering: str) -> Solver:
     from scipy.sparse import csc_array
     from scipy.sparse.linalg import splu
 

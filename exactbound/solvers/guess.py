@@ -11,7 +11,8 @@ from exactbound.model.estimate import weighted_sums
 from exactbound.numbers.column import Column, Floats, Ints
 from exactbound.numbers.rational import Rational, to_float
 from exactbound.solvers.advantages import Advantages
-from exactbound.solvers.floating import Solver, policy_solver
+from exactbound.solvers.float_values import policy_solver
+from exactbound.solvers.floating import Solver
 from exactbound.solvers.graphs import towards
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart

@@ -11,6 +11,7 @@ import numpy as np
 from gmpy2 import divexact, mpz
 
 from exactbound import progress
+from exactbound.model.dynamics import group_of_each
 from exactbound.numbers.column import Objects
 from exactbound.numbers.rational import Integer
 from exactbound.solvers.residuals import IntegerSystem
@@ -72,7 +73,7 @@ def _plan(system: IntegerSystem) -> tuple[int, list[_Step]] | None:
     if lengths[seed := int(lengths.argmin())] != 2 or len(columns) > _MOST_ENTRIES_A_ROW * size:
         return None
     by_column = columns.argsort(kind="stable")
-    users = np.arange(size).repeat(lengths)[by_column].tolist()
+    users = group_of_each(starts)[by_column].tolist()
     first_user = columns[by_column].searchsorted(np.arange(size + 1)).tolist()
     first, terms = starts.tolist(), list(zip(columns.tolist(), entries.tolist(), strict=True))
     open_terms, found, steps = lengths.tolist(), [seed], []

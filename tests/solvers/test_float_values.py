@@ -7,7 +7,7 @@ import pytest
 
 import exactbound as eb
 from benchmarks import families
-from exactbound.solvers.floating import policy_solver
+from exactbound.solvers.float_values import policy_solver
 from exactbound.solvers.guess import guess_policy
 from tests import oracle
 
