@@ -86,19 +86,24 @@ class _Job:
         trial, fault = min(found, key=lambda item: complexity(item[0].sketch))
         seen: dict[Sketch, Fault | None] = {trial.sketch: fault}
         deadline = runner.seconds + _SHRINK_SECONDS
+        # A large process can take longer to die than a hasty call waits, and would seem to hang.
+        usual: Pace = "strict" if fault.kind == "exit" else "hasty"
 
-        def fails(sketch: Sketch, pace: Pace = "hasty") -> bool:
+        def tried(sketch: Sketch, pace: Pace) -> Fault | None:
             faults = self.judge(runner, sketch, pace) or []
             seen[sketch] = next((f for f in faults if f.group == fault.group), None)
-            return seen[sketch] is not None
+            return seen[sketch]
+
+        def fails(sketch: Sketch) -> bool:
+            return (seen[sketch] if sketch in seen else tried(sketch, usual)) is not None
 
         def give_up() -> bool:
             progress.step(f"shrinking ({fault.kind})", len(seen), _SHRINK_CALLS)
             return len(seen) > _SHRINK_CALLS or runner.seconds > deadline
 
         small = shrink(trial.sketch, scope, fails, give_up)
-        if fault.kind == "hang" and small != trial.sketch and not fails(small, "strict"):
-            small = trial.sketch  # the smaller model was only slow
+        while fault.kind == "hang" and small != trial.sketch and not tried(small, "strict"):
+            small = shrink(trial.sketch, scope, fails, give_up)  # that one was only slow
         message = (seen[small] or fault).message
         return Failure(fault.kind, message, small.mdp(), trial.name, len(found))
 

@@ -2,6 +2,7 @@
 
 import contextvars
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -14,6 +15,7 @@ import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 import psutil
@@ -76,11 +78,13 @@ class SolverProcess:
         self._requests, self._replies = started.stdin, started.stdout
 
     def _fork(self, solver: Solver) -> None:
+        import_module("sympy")  # once, and not in every fork that replaces a lost one
         (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of threads
             pid = os.fork()
         if not pid:
             try:
+                gc.freeze()  # collecting the caller's objects would be charged to the solver
                 os.close(our_out)
                 os.close(our_in)
                 signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent cleans up

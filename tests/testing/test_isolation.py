@@ -1,6 +1,7 @@
 """What a solver does to its process is a finding; what the machine does to the solver is not."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 import exactbound as eb
-from exactbound.testing import audit, hard_case
+from exactbound.testing import audit, auditing, hard_case
 from exactbound.testing.runner import Patience, Runner
 from exactbound.testing.worker import Answer
 from tests.testing.solvers import policy_iteration
@@ -49,6 +50,43 @@ def test_a_lost_process_is_a_finding(trouble, kind, message):
     assert (failure.kind, len(failure.mdp.states), failure.mdp.actions(0)) == (kind, 3, (0,))
     assert message in failure.message
     assert set(psutil.Process().children()) <= before
+
+
+def test_an_exit_that_takes_a_while_is_shrunk():
+    """As when the fork of a large process frees its memory: too slow for a hasty call."""
+    solver = on_three_states(lambda: (time.sleep(0.15), os._exit(0)))
+    [failure] = audit(solver, **QUICK | {"time_limit": 0.6}).failures
+    assert (failure.kind, failure.mdp.actions(0)) == ("exit", (0,))
+
+
+def test_shrinking_goes_on_after_a_slow_call_was_taken_for_a_hang(monkeypatch, tmp_path):
+    stall = tmp_path / "stall"
+
+    def solver(mdp):
+        if len(mdp.states) < 3 and stall.exists():
+            stall.unlink()
+            time.sleep(0.15)
+        return on_three_states(lambda: time.sleep(1000))(mdp)
+
+    def stall_once(*args, smallest=auditing._Job.smallest):
+        args[1].run(MODEL)  # a new process's first call is patient
+        stall.touch()
+        return smallest(*args)
+
+    monkeypatch.setattr(auditing._Job, "smallest", stall_once)
+    [failure] = audit(solver, **QUICK).failures
+    assert (failure.kind, len(failure.mdp.states), failure.mdp.actions(0)) == ("hang", 3, (0,))
+
+
+def test_a_fork_does_not_collect_the_callers_objects():
+    """In a large test suite, that would take long enough to be charged as a hang."""
+    ours = [None]
+
+    def solver(mdp):
+        return None, any(x is ours for x in gc.get_objects())
+
+    with Runner(solver, Patience(5, 20)) as runner:
+        assert runner.run(MODEL) == Answer(None, False)
 
 
 def test_a_solver_that_never_answers_ends_the_audit_early():
