@@ -12,8 +12,8 @@ from gmpy2 import mpq, mpz
 from exactbound import progress
 from exactbound.model.dynamics import Dynamics
 from exactbound.numbers.column import Column, Ints, objects
-from exactbound.numbers.ratfunc import Number, RatFunc
-from exactbound.numbers.rational import ONE, ZERO, Rational, is_long, unreduced_sum
+from exactbound.numbers.ratfunc import Number
+from exactbound.numbers.rational import ONE, Rational, is_long, unreduced_sum
 from exactbound.solvers.blocks import Block, Equation, eliminate, rough_block, solve_block
 from exactbound.solvers.graphs import components
 
@@ -54,6 +54,12 @@ class _Walk:
         chances, rewards = compact(chain.probability), compact(chain.reward)
         self.weights, self.weight_code = (chances.pool * gamma).tolist(), chances.codes.tolist()
         self.rewards, self.reward_code = rewards.pool.tolist(), rewards.codes.tolist()
+        self.rational = type(gamma) is mpq and not chain.symbols
+        # Where most rows differ at a glance, looking for equal ones costs more than it can save.
+        glances = (
+            chances.codes[chain.first_entry[:-1]] * np.int64(len(self.rewards)) + rewards.codes
+        )
+        self.varied = 2 * len(set(glances.tolist())) > chain.states
         self.code = [-1] * chain.states
         self.pool: list[Number] = []
         self._code_of_row: dict[tuple[int, ...], int] = {}
@@ -86,26 +92,31 @@ class _Walk:
                 if (found := known.get(key)) is None:
                     found = known[key] = len(pool)
                     pool.append(weights[key[1]] * pool[later] + self.rewards[key[0]])
+            elif self.varied:
+                found = len(pool)
+                pool.append(self._value_of_row(x))
             else:
                 key = (paid[x], *kinds[start:end], *map(code.__getitem__, successor[start:end]))
                 if (found := known.get(key)) is None:
-                    found = known[key] = self._coded(self._value_of_row(key, end - start))
+                    found = known[key] = self._coded(self._value_of_row(x))
             code[x] = found
 
-    def _value_of_row(self, key: tuple[int, ...], width: int) -> Number:
-        summands, stay = [self.rewards[key[0]]], ZERO
-        for i in range(1, width + 1):
-            if (later := key[i + width]) < 0:  # the state itself
-                stay += self.weights[key[i]]
+    def _value_of_row(self, x: int) -> Number:
+        code, pool, successor = self.code, self.pool, self.successor
+        weights, kinds = self.weights, self.weight_code
+        value, leave, long = self.rewards[self.reward_code[x]], ONE, []
+        entries = range(self.first[x], self.first[x + 1])
+        wide = self.rational and len(entries) > 2
+        for entry in entries:
+            if (y := successor[entry]) == x:
+                leave = leave - weights[kinds[entry]]
+            elif wide and is_long(pool[code[y]]):
+                long.append(weights[kinds[entry]] * pool[code[y]])
             else:
-                summands.append(self.weights[key[i]] * self.pool[later])
-        last = summands.pop()
-        long = len(summands) > 2 and type(last) is mpq and is_long(last)
-        if long and RatFunc not in map(type, summands):
-            value = mpq(*unreduced_sum([*summands, last]))
-        else:
-            value = sum(summands, last)
-        return value / (ONE - stay) if stay else value
+                value = value + weights[kinds[entry]] * pool[code[y]]
+        if long:
+            value = mpq(*unreduced_sum([value, *long]))
+        return value if leave is ONE else value / leave
 
     def _coded(self, value: Number) -> int:
         # A long rational is slow to hash whole. A clash only leaves a value unshared.

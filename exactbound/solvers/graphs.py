@@ -1,15 +1,14 @@
 """Which states lead to which: components, closed classes, end components and attractors."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from exactbound.model.dynamics import Dynamics, offsets
+from exactbound.model.dynamics import Dynamics, group_of_each, offsets
 from exactbound.numbers.column import Flags, Ints
 
 SCIPY_FROM_EDGES = 2_000  # below this, importing scipy costs more than it saves
-_SCIPY_FROM_NODES = 300
+_SCIPY_FROM_NODES = 500
 
 
 class Components(NamedTuple):
@@ -25,7 +24,7 @@ def component_labels(first: Ints, target: Ints) -> Ints:
     The edges of node x lead to target[first[x]:first[x+1]].
     """
     if (labels := _labels_by_scipy(first, target)) is None:
-        order, spans = _tarjan(first.tolist(), target.tolist())
+        order, spans = _tarjan(first, target)
         fresh = np.ones(len(order), dtype=bool)
         for start, end in spans:
             fresh[start + 1 : end] = False
@@ -36,7 +35,7 @@ def component_labels(first: Ints, target: Ints) -> Ints:
 
 def components(chain: Dynamics) -> Components:
     if (labels := _labels_by_scipy(chain.first_entry, chain.successor)) is None:
-        return _tarjan(chain.first_entry.tolist(), chain.successor.tolist())
+        return _tarjan(chain.first_entry, chain.successor)
     first = offsets(np.bincount(labels))
     several = (first[1:] - first[:-1] > 1).nonzero()[0]
     spans = zip(first[several].tolist(), first[several + 1].tolist(), strict=True)
@@ -55,11 +54,29 @@ def _labels_by_scipy(first: Ints, target: Ints) -> Ints | None:
     return labels if (labels.repeat(first[1:] - first[:-1]) >= labels[target]).all() else None
 
 
-def _tarjan(first: list[int], target: list[int]) -> Components:
-    count = len(first) - 1
+def _tarjan(starts: Ints, targets: Ints) -> Components:
+    first, target, count = starts.tolist(), targets.tolist(), len(starts) - 1
     low, found = [-1] * count, Components([], [])
-    waiting: list[int] = []
-    path: list[tuple[int, int, Iterator[int]]] = [(-1, -1, iter(range(count)))]
+    # Against the flow of the edges, most nodes lead only to finished ones, and need no search.
+    upward = 2 * np.count_nonzero(targets >= group_of_each(starts)) > len(target)
+    for root in reversed(range(count)) if upward else range(count):
+        if low[root] < 0:
+            low[root] = count
+            for y in target[first[root] : first[root + 1]]:
+                if low[y] < 0:
+                    _search(root, first, target, low, found)
+                    break
+            else:
+                found.order.append(root)
+    return found
+
+
+def _search(
+    root: int, first: list[int], target: list[int], low: list[int], found: Components
+) -> None:
+    """Finish all that the root leads to. `low` is -1 if unseen, and above any height when done."""
+    low[root], waiting, finished = 0, [root], len(low)
+    path = [(root, 0, iter(target[first[root] : first[root + 1]]))]
     while path:
         x, height, edges = path[-1]
         for y in edges:
@@ -72,15 +89,14 @@ def _tarjan(first: list[int], target: list[int]) -> Components:
                 low[x] = low[y]
         else:
             path.pop()
-            if path and low[x] < height:
+            if low[x] < height:
                 low[path[-1][0]] = min(low[path[-1][0]], low[x])
-            elif path:
-                if (size := len(waiting) - height) > 1:
-                    found.spans.append((len(found.order), len(found.order) + size))
-                while len(waiting) > height:
-                    found.order.append(y := waiting.pop())
-                    low[y] = count  # above every height
-    return found
+                continue
+            if (size := len(waiting) - height) > 1:
+                found.spans.append((len(found.order), len(found.order) + size))
+            while len(waiting) > height:
+                found.order.append(y := waiting.pop())
+                low[y] = finished
 
 
 def closed_classes(chain: Dynamics) -> Ints:

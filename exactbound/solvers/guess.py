@@ -14,6 +14,7 @@ from exactbound.solvers.advantages import Advantages
 from exactbound.solvers.float_values import policy_solver
 from exactbound.solvers.floating import Solver
 from exactbound.solvers.graphs import towards
+from exactbound.solvers.induction import by_induction
 
 _LARGEST_DISCOUNT = 1 - 2.0**-27  # nearer to 1, floats cannot tell actions apart
 _NOISE = 2.0**-48  # relative differences below this are taken for ties
@@ -29,10 +30,13 @@ class Guess(NamedTuple):
     close: bool  # whether some other action is too near the policy's for floats to tell
 
 
+@np.errstate(all="ignore")
 def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
     """Policy iteration, with sweeps of value iteration in between to carry news further."""
     discount = min(float(gamma), _LARGEST_DISCOUNT)
     chances, reward = dynamics.probability.floats, _moderate(dynamics.reward)
+    if (policy := by_induction(dynamics, discount, reward)) is not None:
+        return Guess(policy, False)
     values_of = policy_solver(dynamics, discount, reward)
 
     def lookahead(values: Floats) -> Floats:
@@ -40,33 +44,32 @@ def guess_policy(dynamics: Dynamics, gamma: Rational) -> Guess:
 
     q, best, settled = reward, dynamics.state_maxima(reward), False
     sweeps, patience = min(_SWEEPS, dynamics.states // 10), _PATIENCE
-    with np.errstate(all="ignore"):
-        if dynamics.states >= _SWEEP_FIRST_FROM_STATES:
-            q, best, settled = _while_mixing(dynamics, discount, lookahead, best)
+    if dynamics.states >= _SWEEP_FIRST_FROM_STATES:
+        q, best, settled = _while_mixing(dynamics, discount, lookahead, best)
+    policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
+    if settled:
+        return Guess(policy, False)
+    for done in range(_MOST_ROUNDS):
+        if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
+            return Guess(policy, True)
+        best = dynamics.state_maxima(q := lookahead(values))
+        size = np.abs(best) + np.abs(reward[policy]) + 2.0**-950
+        if done > 1:
+            size += _stray_error(q[policy] - values, size) / (1 - discount) / _NOISE
+        gain = ((best - q[policy]) / size).max()
+        if gain <= _NOISE or not (patience := patience - (gain < _CLEAR)):
+            break
+        if gain >= _CLEAR and done >= _PATIENCE:  # news has a long way to go
+            sweeps = min(sweeps * 3 // 2, dynamics.states)
+        elif done:
+            sweeps = max(sweeps, _SWEEPS)
+        for _ in range(sweeps):
+            progress.step("guessing a policy", done)
+            best = dynamics.state_maxima(q := lookahead(best))
         policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
-        if settled:
-            return Guess(policy, False)
-        for done in range(_MOST_ROUNDS):
-            if not np.abs(values := values_of(policy)).max() < 2.0**500:  # also if not a number
-                return Guess(policy, True)
-            best = dynamics.state_maxima(q := lookahead(values))
-            size = np.abs(best) + np.abs(reward[policy]) + 2.0**-950
-            if done > 1:
-                size += _stray_error(q[policy] - values, size) / (1 - discount) / _NOISE
-            gain = ((best - q[policy]) / size).max()
-            if gain <= _NOISE or not (patience := patience - (gain < _CLEAR)):
-                break
-            if gain >= _CLEAR and done >= _PATIENCE:  # news has a long way to go
-                sweeps = min(sweeps * 3 // 2, dynamics.states)
-            elif done:
-                sweeps = max(sweeps, _SWEEPS)
-            for _ in range(sweeps):
-                progress.step("guessing a policy", done)
-                best = dynamics.state_maxima(q := lookahead(best))
-            policy = dynamics.first_of_each_state(q >= best[dynamics.owner])
-            if done and gain >= _CLEAR:
-                policy = _heading_for_gains(dynamics, policy, q, best, values)
-        near = q >= (best - _NOISE * size)[dynamics.owner]
+        if done and gain >= _CLEAR:
+            policy = _heading_for_gains(dynamics, policy, q, best, values)
+    near = q >= (best - _NOISE * size)[dynamics.owner]
     return Guess(policy, int(near.sum()) > dynamics.states)
 
 
