@@ -56,9 +56,8 @@ class _Walk:
         self.rewards, self.reward_code = rewards.pool.tolist(), rewards.codes.tolist()
         self.rational = type(gamma) is mpq and not chain.symbols
         # Where most rows differ at a glance, looking for equal ones costs more than it can save.
-        glances = (
-            chances.codes[chain.first_entry[:-1]] * np.int64(len(self.rewards)) + rewards.codes
-        )
+        leading = chances.codes[chain.first_entry[:-1]]
+        glances = leading * np.int64(len(self.rewards)) + rewards.codes
         self.varied = 2 * len(set(glances.tolist())) > chain.states
         self.code = [-1] * chain.states
         self.pool: list[Number] = []
